@@ -1,0 +1,12 @@
+# What a shipping game needs of the system. Objects, so that the core is one archive.
+add_library(heapwright_os_base OBJECT pages.cpp wait.cpp clock.cpp)
+heapwright_freestanding_target(heapwright_os_base)
+
+if(HEAPWRIGHT_TOOLS)
+  # Never allocates, so the tracer may use all of it.
+  add_library(heapwright_os STATIC $<TARGET_OBJECTS:heapwright_os_base>
+    file.cpp
+    socket.cpp
+  )
+  heapwright_freestanding_target(heapwright_os)
+endif()

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace heapwright::os {
+
+/// An owned descriptor of a file or socket, closed on exec. After a failure, last_error() names the cause.
+class File {
+ public:
+  constexpr File() noexcept = default;
+  explicit File(int descriptor) noexcept : descriptor_(descriptor) {}
+  File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File& operator=(File&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~File();
+
+  static File open_to_read(const char* path) noexcept;
+  static File open_to_append(const char* path) noexcept;
+  /// Creates the file, or empties it.
+  static File create(const char* path) noexcept;
+  /// A file that lives in memory and has no name.
+  static File create_in_memory() noexcept;
+
+  explicit operator bool() const noexcept { return descriptor_ >= 0; }
+  [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
+
+  /// The bytes read: 0 at the end, nothing on an error.
+  [[nodiscard]] std::optional<std::size_t> read_some(std::span<std::byte> into) const noexcept;
+  /// Fills `into` unless the file ends first.
+  [[nodiscard]] std::optional<std::size_t> read_at(std::uint64_t offset, std::span<std::byte> into) const noexcept;
+  [[nodiscard]] bool write_all(std::span<const std::byte> bytes) const noexcept;
+  [[nodiscard]] bool resize(std::uint64_t bytes) const noexcept;
+  [[nodiscard]] std::optional<std::uint64_t> size() const noexcept;
+
+  /// Maps the start of the file so that other processes see the writes. Null on failure.
+  [[nodiscard]] void* map_shared(std::size_t bytes) const noexcept;
+
+ private:
+  int descriptor_ = -1;
+};
+
+/// The system's words for the last failure on this thread.
+const char* last_error() noexcept;
+
+void write_to_stderr(std::string_view text) noexcept;
+void remove_file(const char* path) noexcept;
+
+}  // namespace heapwright::os

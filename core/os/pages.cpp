@@ -1,0 +1,59 @@
+#include "os/pages.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+
+#include "os/saved_errno.hpp"
+
+namespace heapwright::os {
+namespace {
+
+void* map_anonymous(std::size_t bytes, int flags) noexcept {
+  const SavedErrno saved;
+  void* base = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+  return base == MAP_FAILED ? nullptr : base;
+}
+
+}  // namespace
+
+std::size_t page_bytes() noexcept { return static_cast<std::size_t>(getpagesize()); }
+
+void* map_pages(std::size_t bytes, std::size_t alignment) noexcept {
+  const std::size_t page = page_bytes();
+  if (alignment <= page) return map_anonymous(bytes, 0);
+  if (bytes > SIZE_MAX - alignment - page) return nullptr;
+  bytes = (bytes + page - 1) & ~(page - 1);
+  auto* padded = static_cast<char*>(map_anonymous(bytes + alignment, 0));
+  if (padded == nullptr) return nullptr;
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(padded) & (alignment - 1);
+  if (lead != 0) unmap_pages(padded, lead);
+  unmap_pages(padded + lead + bytes, alignment - lead);
+  return padded + lead;
+}
+
+void* map_sparse_pages(std::size_t bytes) noexcept { return map_anonymous(bytes, MAP_NORESERVE); }
+
+void unmap_pages(void* base, std::size_t bytes) noexcept {
+  const SavedErrno saved;
+  munmap(base, bytes);
+}
+
+void* remap_pages(void* base, std::size_t old_bytes, std::size_t new_bytes, bool may_move) noexcept {
+  const SavedErrno saved;
+  void* moved = mremap(base, old_bytes, new_bytes, may_move ? MREMAP_MAYMOVE : 0);
+  return moved == MAP_FAILED ? nullptr : moved;
+}
+
+void discard_pages(void* base, std::size_t bytes) noexcept {
+  const SavedErrno saved;
+  madvise(base, bytes, MADV_DONTNEED);
+}
+
+bool protect_pages(void* base, std::size_t bytes, bool accessible) noexcept {
+  const SavedErrno saved;
+  return mprotect(base, bytes, accessible ? PROT_READ | PROT_WRITE : PROT_NONE) == 0;
+}
+
+}  // namespace heapwright::os
