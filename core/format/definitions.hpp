@@ -1,0 +1,244 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "format/event.hpp"
+#include "format/ids.hpp"
+
+// Definitions are what events refer to, and what the tracer found. Every reader gets all of them, however late it
+// attaches, each before its first use. A record is a header, one of the structs below and a tail of bytes.
+namespace heapwright::format {
+
+enum class DefinitionKind : std::uint16_t {
+  padding = 1,
+  process,
+  module,
+  stack,
+  name,
+  thread,
+  arena,
+  fault,
+  fault_count,
+  warning,
+  leak,
+  shutdown,
+  blind_spot,
+};
+
+/// Records start on multiples of 8 bytes. Structs grow at their end: a reader takes missing fields as 0.
+struct DefinitionHeader {
+  /// Of the header, the struct and the tail, without padding.
+  std::uint32_t record_bytes;
+  DefinitionKind kind;
+  std::uint16_t struct_bytes;
+};
+
+inline constexpr std::uint32_t kMaxTailBytes = 4096;
+inline constexpr std::uint32_t kMaxStackDepth = 128;
+inline constexpr std::uint32_t kMaxNameBytes = 255;
+
+enum class Mode : std::uint8_t { check, profile };
+
+/// The first definition. Tail: the command line, each word ended by a zero byte. It is sent again if the game
+/// changes its mode before it has an allocator.
+struct Process {
+  static constexpr DefinitionKind kKind = DefinitionKind::process;
+  std::uint64_t start_unix_ns;
+  std::uint32_t pid;
+  std::uint32_t clock_resolution_ps;
+  std::uint32_t clock_overhead_ps;
+  Mode mode;
+  std::uint8_t traces_malloc;
+  std::array<std::uint8_t, 2> unused;
+};
+
+/// Tail: the absolute path. Another file loaded at the same address is another module.
+struct Module {
+  static constexpr DefinitionKind kKind = DefinitionKind::module;
+  ModuleId id;
+  std::uint32_t build_id_bytes;
+  /// Added to the file's virtual addresses when it was loaded.
+  std::uint64_t load_bias;
+  std::array<std::uint8_t, 32> build_id;
+};
+
+/// A return address: a module, and a virtual address of its file. With no module, the address in the process.
+struct Frame {
+  std::uint64_t packed;
+
+  static constexpr Frame of(ModuleId module, std::uint64_t offset) noexcept {
+    return {std::uint64_t{number(module)} << 48 | (offset & kOffsetMask)};
+  }
+  [[nodiscard]] constexpr ModuleId module() const noexcept { return ModuleId(packed >> 48); }
+  [[nodiscard]] constexpr std::uint64_t offset() const noexcept { return packed & kOffsetMask; }
+  bool operator==(const Frame&) const = default;
+
+  static constexpr std::uint64_t kOffsetMask = (std::uint64_t{1} << 48) - 1;
+};
+
+/// Tail: Frames, innermost first. Look each up at its offset - 1: an interrupted instruction is stored + 1.
+/// The first may lie in Heapwright's inline code, which reports drop. Two ids can have the same frames.
+struct Stack {
+  static constexpr DefinitionKind kKind = DefinitionKind::stack;
+  StackId id;
+  std::uint32_t is_truncated;
+};
+
+/// Tail: the text. Equal texts can have several ids.
+struct Name {
+  static constexpr DefinitionKind kKind = DefinitionKind::name;
+  NameId id;
+};
+
+/// Tail: the thread's name. A later record renames it.
+struct Thread {
+  static constexpr DefinitionKind kKind = DefinitionKind::thread;
+  ThreadId id;
+  std::uint32_t system_id;
+};
+
+enum class AllocatorKind : std::uint8_t { heap, pool, malloc };
+
+/// Tail: the allocator's name, which need not be unique. The arenas of an allocator differ only in `id`.
+struct Arena {
+  static constexpr DefinitionKind kKind = DefinitionKind::arena;
+  ArenaId id;
+  AllocatorId allocator;
+  /// The heap whose spans are this arena's regions. It is `allocator` itself in a per-thread heap's thread arenas.
+  AllocatorId parent;
+  StackId created;
+  /// The most that it may grow to, in bytes for a heap and objects for a pool; 0 for no limit.
+  std::uint64_t limit;
+  /// Pools: the size of an object, and the distance between two.
+  std::uint64_t object_bytes;
+  std::uint64_t stride_bytes;
+  AllocatorKind kind;
+  std::array<std::uint8_t, 3> unused;
+  /// The bytes that check mode adds to each block of a heap.
+  std::uint32_t guard_bytes;
+};
+
+enum class FaultKind : std::uint8_t {
+  overflow,
+  underflow,
+  double_release,
+  invalid_release,
+  wrong_allocator,
+  mismatched_release,
+  write_after_release,
+  use_after_release,
+  dirty_reset,
+  forbidden_allocation,
+};
+inline constexpr std::array kFaultKindNames{
+    "overflow",           "underflow",           "double-release",    "invalid-release", "wrong-allocator",
+    "mismatched-release", "write-after-release", "use-after-release", "dirty-reset",     "forbidden-allocation"};
+
+/// What the tracer was doing when it found a fault.
+enum class Trigger : std::uint8_t {
+  release,
+  reallocate,
+  allocate,
+  eviction,
+  /// verify(), or a sweep that the game asked for.
+  sweep,
+  frame_sweep,
+  destruction,
+  exit,
+  crash,
+  /// A guard page stopped the access, so `detected` is the guilty instruction.
+  guard_page_read,
+  guard_page_write,
+};
+
+inline constexpr std::uint64_t kNoFrame = UINT64_MAX;
+
+/// The first occurrence of a fault. Tail: the bytes found from `offset` on, up to 32, and then as many that were
+/// expected there.
+struct Fault {
+  static constexpr DefinitionKind kKind = DefinitionKind::fault;
+  FaultId id;
+  FaultKind kind;
+  Trigger trigger;
+  Form allocated_as;
+  Form released_as;
+  /// The allocator that found it, and for `wrong_allocator` the one that owns the block.
+  AllocatorId allocator;
+  AllocatorId owner;
+  /// The block, and the size asked for. With no `allocated` stack and size 0: the pointer that was released.
+  std::uint64_t address;
+  std::uint64_t size;
+  /// From the block's start to the first damaged byte, or to the pointer that was released.
+  std::int64_t offset;
+  std::uint64_t damaged_bytes;
+  /// The size that a sized delete gave, if it was wrong.
+  std::uint64_t released_size;
+  std::uint64_t time_ns;
+  std::uint64_t frame;
+  /// The last frame in which the block was seen undamaged, or kNoFrame.
+  std::uint64_t intact_frame;
+  /// The thread that found it, and the block's tag.
+  ThreadId thread;
+  NameId tag;
+  StackId allocated;
+  /// The earlier release, where there was one.
+  StackId released;
+  StackId detected;
+  std::uint32_t unused;
+};
+
+/// How often a fault has happened so far. Without such a record, once.
+struct FaultCount {
+  static constexpr DefinitionKind kKind = DefinitionKind::fault_count;
+  FaultId id;
+  std::uint32_t unused;
+  std::uint64_t count;
+};
+
+enum class WarningKind : std::uint32_t { out_of_memory, usage_threshold };
+
+/// The first of its kind for an allocator and stack. For a pool the amounts count objects, otherwise bytes.
+struct Warning {
+  static constexpr DefinitionKind kKind = DefinitionKind::warning;
+  WarningKind kind;
+  AllocatorId allocator;
+  StackId stack;
+  ThreadId thread;
+  std::uint64_t time_ns;
+  std::uint64_t frame;
+  std::uint64_t requested;
+  std::uint64_t used;
+  std::uint64_t capacity;
+  std::uint64_t largest_request;
+};
+
+enum class LeakKind : std::uint32_t { unreleased, lost, indirect, possible, reachable, unclassified };
+inline constexpr std::array kLeakKindNames{"unreleased", "lost", "indirect", "possible", "reachable", "unclassified"};
+
+/// Blocks of one stack that outlived their allocator, their leak scope or the program. No block is in two records.
+struct Leak {
+  static constexpr DefinitionKind kKind = DefinitionKind::leak;
+  LeakKind kind;
+  AllocatorId allocator;
+  StackId stack;
+  /// The leak scope that found them, if one did.
+  NameId scope;
+  std::uint64_t blocks;
+  std::uint64_t bytes;
+  std::uint64_t time_ns;
+};
+
+/// The program reached its exit, every canary was swept and every Leak record has been sent.
+struct Shutdown {
+  static constexpr DefinitionKind kKind = DefinitionKind::shutdown;
+  std::uint64_t time_ns;
+};
+
+/// Something happened that the tracer could not see or record, so the run gets no clean bill. Tail: a sentence.
+struct BlindSpot {
+  static constexpr DefinitionKind kKind = DefinitionKind::blind_spot;
+  std::uint64_t time_ns;
+};
+
+}  // namespace heapwright::format
