@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "format/chunk.hpp"
+#include "format/definitions.hpp"
+
+namespace heapwright::cli {
+
+struct LaunchOptions {
+  /// The program, looked up in PATH, and its arguments.
+  std::vector<std::string> command;
+  /// A file that is already there is replaced only once the tracer has loaded.
+  std::string capture_path;
+  format::Mode mode = format::Mode::check;
+  bool traces_malloc = true;
+  /// A capture for each descendant process too, beside the first as NAME.PID.hwcap.
+  bool follows_children = false;
+  /// Gets the records of each definitions chunk as it is written, so that faults can be printed as they happen.
+  /// `capture` is an index into LaunchResult::captures. Calls come from a drain thread, one at a time, and a slow
+  /// one delays the game.
+  std::function<void(std::size_t capture, std::span<const std::byte> records)> on_definitions;
+};
+
+struct LaunchedCapture {
+  std::string path;
+  std::uint32_t pid;
+  /// False for a descendant.
+  bool is_main_process;
+};
+
+struct LaunchResult {
+  /// `exited` with its status, or `killed` with its signal.
+  format::Ending ending;
+  int status;
+  /// In the order in which they began; empty if the tracer never loaded. When a process runs another program, the
+  /// capture of the earlier one is dropped, and its path here is empty, unless it has a fault or a leak.
+  std::vector<LaunchedCapture> captures;
+  /// Sentences on what was not seen: the tracer never loaded, the disk filled, a script ran programs that were not
+  /// followed. With any, the run gets no clean bill.
+  std::vector<std::string> blind_spots;
+};
+
+/// Runs a program under the tracer and records it until it ends. The program keeps the standard streams, and gets
+/// the signals that are sent to this process. Throws std::runtime_error, with the cause, if it cannot start.
+LaunchResult launch(const LaunchOptions& options);
+
+}  // namespace heapwright::cli

@@ -1,0 +1,3 @@
+add_library(heapwright_headers INTERFACE)
+target_include_directories(heapwright_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(heapwright_headers INTERFACE cxx_std_20)

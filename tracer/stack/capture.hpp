@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "format/definitions.hpp"
+
+namespace heapwright::tracer {
+
+class Catalog;
+
+/// The caller's registers at a call into the tracer.
+struct CallSite {
+  std::uintptr_t return_address;
+  /// The entry function's frame record, which holds the caller's frame pointer and lives until it returns.
+  const std::uintptr_t* frame_record;
+};
+
+/// For use in an entry function itself, which must not be inlined nor make a tail call while the site is in use.
+#define HEAPWRIGHT_CALL_SITE()                                                                   \
+  (::heapwright::tracer::CallSite{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)), \
+                                  static_cast<const std::uintptr_t*>(__builtin_frame_address(0))})
+
+// Stacks and modules are interned in the catalog. Nothing here throws, changes errno or needs a constructor to have
+// run. The caller holds no lock of the tracer's, and has marked the thread as inside the tracer, so that a malloc made
+// by the loader or libunwind is served privately and does not come back here.
+namespace stacks {
+
+/// Once, before any capture. May run inside the first malloc, before libc's own constructors.
+void start(Catalog& catalog) noexcept;
+
+/// The stack that begins at the site's return address. At worst it is that one frame.
+format::StackId capture(CallSite site) noexcept;
+
+/// The stack that a signal interrupted, from the handler's ucontext_t.
+format::StackId capture_interrupted(void* signal_context) noexcept;
+
+/// The frames of a stack, for printing without the heapwright command.
+std::span<const format::Frame> frames_of(format::StackId stack) noexcept;
+
+/// Gives back what capture() keeps for this thread. It may still capture afterwards, without leaking.
+void end_thread() noexcept;
+
+/// In the child of a fork, where other threads may have been stopped halfway through a capture.
+void restart_after_fork() noexcept;
+
+}  // namespace stacks
+}  // namespace heapwright::tracer

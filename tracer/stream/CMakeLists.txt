@@ -1,0 +1,3 @@
+add_library(heapwright_stream STATIC catalog.cpp)
+heapwright_freestanding_target(heapwright_stream)
+target_link_libraries(heapwright_stream PUBLIC heapwright_format_writer)

@@ -1,0 +1,69 @@
+#include "tracer/stream/catalog.hpp"
+
+#include <bit>
+#include <cstring>
+
+namespace heapwright::tracer {
+namespace {
+
+using format::DefinitionHeader;
+
+std::size_t record_words(std::uint64_t header_word) noexcept {
+  return format::padded_record_bytes(std::bit_cast<DefinitionHeader>(header_word).record_bytes) / 8;
+}
+
+}  // namespace
+
+const std::byte* Catalog::append_record(DefinitionHeader header, std::span<const std::byte> fields,
+                                        std::span<const std::byte> tail) noexcept {
+  const auto claim = std::bit_cast<std::uint64_t>(DefinitionHeader{header.record_bytes, {}, 0});
+  for (;;) {
+    const std::size_t word = next_word_.load(std::memory_order_acquire);
+    if (word + record_words(claim) >= words_.size()) {
+      has_overflowed_.store(true, std::memory_order_relaxed);
+      return nullptr;
+    }
+    std::uint64_t found = 0;
+    const bool is_ours = std::atomic_ref(words_[word]).compare_exchange_strong(found, claim);
+    // Whoever sees a claim moves the end past it, so that no thread waits for another.
+    std::size_t expected = word;
+    next_word_.compare_exchange_strong(expected, word + record_words(is_ours ? claim : found));
+    if (!is_ours) continue;
+
+    auto* stored = reinterpret_cast<std::byte*>(&words_[word + 1]);
+    stored = std::copy(fields.begin(), fields.end(), stored);
+    std::copy(tail.begin(), tail.end(), stored);
+    std::atomic_ref(words_[word]).store(std::bit_cast<std::uint64_t>(header), std::memory_order_release);
+    return stored;
+  }
+}
+
+Catalog::Scan Catalog::scan(std::size_t from, std::size_t max_bytes, bool skips_unfinished) noexcept {
+  for (std::size_t word = from / 8;;) {
+    const std::uint64_t header_word = std::atomic_ref(words_[word]).load(std::memory_order_acquire);
+    const std::size_t next = word + record_words(header_word);
+    if (next == word || next >= words_.size() || next * 8 - from > max_bytes) return {word * 8, false};
+    if (auto header = std::bit_cast<DefinitionHeader>(header_word); header.kind == format::DefinitionKind{}) {
+      if (!skips_unfinished) return {word * 8, true};
+      header.kind = format::DefinitionKind::padding;
+      header.struct_bytes = static_cast<std::uint16_t>(header.record_bytes - sizeof header);
+      words_[word] = std::bit_cast<std::uint64_t>(header);
+    }
+    word = next;
+  }
+}
+
+void Catalog::copy_from(const Catalog& other, std::size_t end) noexcept {
+  // Record by record, header first: the other catalog's writers may still be finishing theirs.
+  for (std::size_t word = 0; word < end / 8;) {
+    words_[word] = __atomic_load_n(&other.words_[word], __ATOMIC_ACQUIRE);
+    const std::size_t count = std::max<std::size_t>(record_words(words_[word]), 1);
+    std::copy_n(&other.words_[word + 1], count - 1, &words_[word + 1]);
+    word += count;
+  }
+  next_word_.store(end / 8);
+  has_overflowed_.store(other.has_overflowed());
+  scan(0, kCapacityBytes, true);
+}
+
+}  // namespace heapwright::tracer

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "format/chunk.hpp"
+#include "format/definition_codec.hpp"
+
+namespace heapwright::tracer {
+
+/// The append-only log of definitions, in the bytes of the capture format. It lies in the session's memory, which
+/// starts zeroed. Appending takes no lock. Records never move, and their address survives a fork.
+class Catalog {
+ public:
+  static constexpr std::size_t kCapacityBytes = std::size_t{256} << 20;
+
+  /// The stored tail, which is cut at kMaxTailBytes and is 8-byte aligned if the struct's size is a multiple of 8.
+  /// Null when the catalog is full, which makes the capture incomplete.
+  template <class Definition>
+  const std::byte* append(const Definition& definition, std::span<const std::byte> tail = {}) noexcept {
+    tail = tail.first(std::min<std::size_t>(tail.size(), format::kMaxTailBytes));
+    return append_record(format::header_for<Definition>(tail.size()), format::bytes_of(definition), tail);
+  }
+  template <class Definition>
+  const std::byte* append(const Definition& definition, std::string_view text) noexcept {
+    return append(definition, std::as_bytes(std::span(text)));
+  }
+
+  struct Scan {
+    std::size_t end;
+    /// A record at `end` is still being written, and finished ones may follow it.
+    bool is_blocked;
+  };
+  /// Where the finished records that start at `from` end, going at most `max_bytes` on. With `skips_unfinished`,
+  /// for when their writers are gone, unfinished records become padding.
+  Scan scan(std::size_t from, std::size_t max_bytes = kCapacityBytes, bool skips_unfinished = false) noexcept;
+
+  [[nodiscard]] std::span<const std::byte> bytes(std::size_t from, std::size_t end) const noexcept {
+    return std::as_bytes(std::span(words_)).subspan(from, end - from);
+  }
+  /// An offset that no record starts after, but for one that is being claimed.
+  [[nodiscard]] std::size_t claimed_bytes() const noexcept { return next_word_.load(std::memory_order_acquire) * 8; }
+  [[nodiscard]] bool has_overflowed() const noexcept { return has_overflowed_.load(std::memory_order_relaxed); }
+
+  /// Takes over the first `end` bytes of another catalog, for the child of a fork.
+  void copy_from(const Catalog& other, std::size_t end) noexcept;
+
+ private:
+  const std::byte* append_record(format::DefinitionHeader header, std::span<const std::byte> fields,
+                                 std::span<const std::byte> tail) noexcept;
+
+  std::atomic<std::size_t> next_word_;
+  std::atomic<bool> has_overflowed_;
+  // A header word is 0 until it is claimed, then has only its length, and gets its kind last.
+  std::array<std::uint64_t, kCapacityBytes / 8> words_;
+};
+
+}  // namespace heapwright::tracer
