@@ -25,6 +25,7 @@ function(heapwright_test name)
 endfunction()
 add_custom_target(sanitizable_tests)
 
+add_subdirectory(support/process)
 add_subdirectory(alloc)
 if(HEAPWRIGHT_TOOLS)
   add_subdirectory(support)
