@@ -14,9 +14,11 @@ enum class EventKind : std::uint8_t {
   /// The block at `address` is free again: stack (check mode only), thread, latency.
   release,
   /// As `release`, but the extent stays occupied until `evict`: a heap's quarantine, or a pool's pending state.
+  /// It is not timed, because the allocator has not worked yet.
   hold,
   /// A held extent is free again. Address 0 means the oldest block that is still held of those whose `hold` the
-  /// reader has seen; blocks held before a `sync_begin` are always named by their address.
+  /// reader has seen; blocks held before a `sync_begin` are always named by their address. In a heap it carries
+  /// the latency of the release, and the release's stack if that took a microsecond or more.
   evict,
   /// The block at `address` was reallocated in place. All the fields of `allocate` replace the old ones.
   resize,

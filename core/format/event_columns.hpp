@@ -29,7 +29,7 @@ constexpr Operation usual_operation(EventKind kind) noexcept {
   switch (kind) {
     case EventKind::allocate: return Operation::allocate;
     case EventKind::release:
-    case EventKind::hold:
+    case EventKind::evict:
     case EventKind::timing: return Operation::release;
     case EventKind::resize: return Operation::reallocate;
     case EventKind::add_region: return Operation::grow;

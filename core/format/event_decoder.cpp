@@ -40,7 +40,10 @@ class Decoder {
       case EventKind::release:
       case EventKind::hold: take_release(event); break;
       case EventKind::timing: break;
-      case EventKind::evict: event.address = take(kRare); break;
+      case EventKind::evict:
+        event.address = take(kRare);
+        event.stack = StackId{take_32(kRare)};
+        break;
       default:
         event.address = take(kRare);
         event.size = take(kRare);

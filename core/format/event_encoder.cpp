@@ -112,7 +112,10 @@ void EventEncoder::add(const Event& event) noexcept {
     case EventKind::release:
     case EventKind::hold: put_release(event); break;
     case EventKind::timing: break;
-    case EventKind::evict: put(kRare, event.address); break;
+    case EventKind::evict:
+      put(kRare, event.address);
+      put(kRare, number(event.stack));
+      break;
     default:
       put(kRare, event.address);
       put(kRare, event.size);
