@@ -40,8 +40,8 @@ inline constexpr std::uint32_t kMaxNameBytes = 255;
 
 enum class Mode : std::uint8_t { check, profile };
 
-/// The first definition. Tail: the command line, each word ended by a zero byte. It is sent again if the game
-/// changes its mode before it has an allocator.
+/// The first definition. Tail: the command line, each word ended by a zero byte. A later one replaces it: the game
+/// changed its mode before it had an allocator, or this is the child of a fork.
 struct Process {
   static constexpr DefinitionKind kKind = DefinitionKind::process;
   std::uint64_t start_unix_ns;

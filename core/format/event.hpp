@@ -22,7 +22,7 @@ enum class EventKind : std::uint8_t {
   evict,
   /// The block at `address` was reallocated in place. All the fields of `allocate` replace the old ones.
   resize,
-  /// Memory joins the arena: `address` and `size` as given to it; blocks can lie in the extent. Latency is the
+  /// Memory joins the arena: `size` bytes, of which blocks can lie in `extent` bytes from `address`. Latency is the
   /// time that it took to get the memory.
   add_region,
   /// The empty region at `address` leaves.

@@ -7,6 +7,13 @@ if(HEAPWRIGHT_TOOLS)
   add_library(heapwright_os STATIC $<TARGET_OBJECTS:heapwright_os_base>
     file.cpp
     socket.cpp
+    crash_signals.cpp
+    environment.cpp
+    lifeline.cpp
+    own_process.cpp
+    own_threads.cpp
+    quiet_child.cpp
+    tcp_listener.cpp
   )
   heapwright_freestanding_target(heapwright_os)
 endif()

@@ -1,6 +1,7 @@
 #include "os/file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -37,6 +38,14 @@ File::~File() {
 File File::open_to_read(const char* path) noexcept { return open_file(path, O_RDONLY); }
 File File::open_to_append(const char* path) noexcept { return open_file(path, O_WRONLY | O_APPEND); }
 File File::create(const char* path) noexcept { return open_file(path, O_WRONLY | O_CREAT | O_TRUNC); }
+
+File File::create_exclusively(const char* path) noexcept {
+  File file = open_file(path, O_WRONLY | O_CREAT);
+  if (!file || (flock(file.descriptor_, LOCK_EX | LOCK_NB) != 0 && is_busy_error())) return {};
+  // A device or a pipe cannot be emptied, and need not be.
+  return file.resize(0) || errno == EINVAL ? std::move(file) : File();
+}
+
 File File::create_in_memory() noexcept { return File(memfd_create("heapwright", MFD_CLOEXEC)); }
 
 std::optional<std::size_t> File::read_some(std::span<std::byte> into) const noexcept {
@@ -79,6 +88,14 @@ void* File::map_shared(std::size_t bytes) const noexcept {
 const char* last_error() noexcept {
   const char* description = strerrordesc_np(errno);
   return description != nullptr ? description : "Unknown error";
+}
+
+bool is_busy_error() noexcept { return errno == EWOULDBLOCK; }
+
+std::uint64_t stderr_identity() noexcept {
+  const SavedErrno saved;
+  struct stat status {};
+  return fstat(STDERR_FILENO, &status) == 0 ? status.st_dev << 40 ^ status.st_ino : 0;
 }
 
 void write_to_stderr(std::string_view text) noexcept {

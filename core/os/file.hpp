@@ -25,6 +25,8 @@ class File {
   static File open_to_append(const char* path) noexcept;
   /// Creates the file, or empties it.
   static File create(const char* path) noexcept;
+  /// Likewise, unless another process has created it this way and still has it open: is_busy_error().
+  static File create_exclusively(const char* path) noexcept;
   /// A file that lives in memory and has no name.
   static File create_in_memory() noexcept;
 
@@ -48,6 +50,10 @@ class File {
 
 /// The system's words for the last failure on this thread.
 const char* last_error() noexcept;
+bool is_busy_error() noexcept;
+
+/// What standard error is now, to tell later whether the descriptor has been given to another file.
+std::uint64_t stderr_identity() noexcept;
 
 void write_to_stderr(std::string_view text) noexcept;
 void remove_file(const char* path) noexcept;

@@ -46,6 +46,11 @@ void* remap_pages(void* base, std::size_t old_bytes, std::size_t new_bytes, bool
   return moved == MAP_FAILED ? nullptr : moved;
 }
 
+bool move_pages(void* from, void* to, std::size_t bytes) noexcept {
+  const SavedErrno saved;
+  return mremap(from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED;
+}
+
 void discard_pages(void* base, std::size_t bytes) noexcept {
   const SavedErrno saved;
   madvise(base, bytes, MADV_DONTNEED);

@@ -17,6 +17,9 @@ void unmap_pages(void* base, std::size_t bytes) noexcept;
 /// Changes a mapping's size, keeping its contents. Null on failure, with the old mapping intact.
 void* remap_pages(void* base, std::size_t old_bytes, std::size_t new_bytes, bool may_move) noexcept;
 
+/// Puts the mapping at `from` in place of the one at `to`.
+bool move_pages(void* from, void* to, std::size_t bytes) noexcept;
+
 /// Gives the memory back to the system. The range stays mapped and reads as zero.
 void discard_pages(void* base, std::size_t bytes) noexcept;
 

@@ -15,11 +15,11 @@ std::size_t record_words(std::uint64_t header_word) noexcept {
 }  // namespace
 
 const std::byte* Catalog::append_record(DefinitionHeader header, std::span<const std::byte> fields,
-                                        std::span<const std::byte> tail) noexcept {
+                                        std::span<const std::byte> tail, std::size_t spare_words) noexcept {
   const auto claim = std::bit_cast<std::uint64_t>(DefinitionHeader{header.record_bytes, {}, 0});
   for (;;) {
     const std::size_t word = next_word_.load(std::memory_order_acquire);
-    if (word + record_words(claim) >= words_.size()) {
+    if (word + record_words(claim) + spare_words >= words_.size()) {
       has_overflowed_.store(true, std::memory_order_relaxed);
       return nullptr;
     }
@@ -58,7 +58,12 @@ void Catalog::copy_from(const Catalog& other, std::size_t end) noexcept {
   for (std::size_t word = 0; word < end / 8;) {
     words_[word] = __atomic_load_n(&other.words_[word], __ATOMIC_ACQUIRE);
     const std::size_t count = std::max<std::size_t>(record_words(words_[word]), 1);
-    std::copy_n(&other.words_[word + 1], count - 1, &words_[word + 1]);
+    if (auto header = std::bit_cast<DefinitionHeader>(words_[word]); header.kind >= format::DefinitionKind::fault) {
+      header.kind = format::DefinitionKind::padding;
+      words_[word] = std::bit_cast<std::uint64_t>(header);
+    } else {
+      std::copy_n(&other.words_[word + 1], count - 1, &words_[word + 1]);
+    }
     word += count;
   }
   next_word_.store(end / 8);

@@ -22,11 +22,17 @@ class Catalog {
   template <class Definition>
   const std::byte* append(const Definition& definition, std::span<const std::byte> tail = {}) noexcept {
     tail = tail.first(std::min<std::size_t>(tail.size(), format::kMaxTailBytes));
-    return append_record(format::header_for<Definition>(tail.size()), format::bytes_of(definition), tail);
+    return append_record(format::header_for<Definition>(tail.size()), format::bytes_of(definition), tail, kLastWords);
   }
   template <class Definition>
   const std::byte* append(const Definition& definition, std::string_view text) noexcept {
     return append(definition, std::as_bytes(std::span(text)));
+  }
+
+  /// Uses the room that is kept for saying that the catalog is full.
+  void append_last(const format::BlindSpot& spot, std::string_view text) noexcept {
+    append_record(format::header_for<format::BlindSpot>(text.size()), format::bytes_of(spot),
+                  std::as_bytes(std::span(text)), 0);
   }
 
   struct Scan {
@@ -45,12 +51,14 @@ class Catalog {
   [[nodiscard]] std::size_t claimed_bytes() const noexcept { return next_word_.load(std::memory_order_acquire) * 8; }
   [[nodiscard]] bool has_overflowed() const noexcept { return has_overflowed_.load(std::memory_order_relaxed); }
 
-  /// Takes over the first `end` bytes of another catalog, for the child of a fork.
+  /// Takes over the first `end` bytes of another catalog, but not its findings, for the child of a fork.
   void copy_from(const Catalog& other, std::size_t end) noexcept;
 
  private:
   const std::byte* append_record(format::DefinitionHeader header, std::span<const std::byte> fields,
-                                 std::span<const std::byte> tail) noexcept;
+                                 std::span<const std::byte> tail, std::size_t spare_words) noexcept;
+
+  static constexpr std::size_t kLastWords = 64;
 
   std::atomic<std::size_t> next_word_;
   std::atomic<bool> has_overflowed_;

@@ -1,0 +1,84 @@
+#include "os/own_threads.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "os/file.hpp"
+#include "os/saved_errno.hpp"
+#include "os/wait.hpp"
+
+namespace heapwright::os {
+
+bool BackgroundThread::start(const char* name, void (*run)()) noexcept {
+  const SavedErrno saved;
+  name_ = name;
+  run_ = run;
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const auto entry = [](void* self) -> void* {
+    auto& thread = *static_cast<BackgroundThread*>(self);
+    thread.system_id_ = this_thread_id();
+    prctl(PR_SET_NAME, thread.name_);
+    thread.run_();
+    return nullptr;
+  };
+  pthread_t handle{};
+  const bool has_started = pthread_create(&handle, nullptr, entry, this) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  handle_ = has_started ? handle : 0;
+  return has_started;
+}
+
+void BackgroundThread::join() noexcept {
+  const SavedErrno saved;
+  if (handle_ == 0) return;
+  pthread_join(std::exchange(handle_, 0), nullptr);
+  for (int tries = 0; tries < 10'000 && syscall(SYS_tgkill, getpid(), system_id_, 0) == 0; ++tries) sleep_for(100'000);
+}
+
+void take_private_descriptors() noexcept {
+  if (syscall(SYS_unshare, CLONE_FILES) != 0) return;
+  if (close_range(STDERR_FILENO + 1, ~0U, 0) != 0) closefrom(STDERR_FILENO + 1);
+  // Placeholders, so that no file of ours gets a standard number.
+  close(STDIN_FILENO);
+  close(STDOUT_FILENO);
+  for (int descriptor = 0; descriptor >= 0 && descriptor <= STDERR_FILENO;) {
+    descriptor = static_cast<int>(syscall(SYS_eventfd2, 0, 0));
+    if (descriptor > STDERR_FILENO) close(descriptor);
+  }
+}
+
+std::uint32_t this_thread_id() noexcept { return static_cast<std::uint32_t>(gettid()); }
+
+Text<16> this_thread_name() noexcept {
+  std::array<char, 17> name{};
+  prctl(PR_GET_NAME, name.data());
+  return Text<16>(name.data());
+}
+
+std::uint32_t threads_in_process() noexcept {
+  std::array<char, 4096> status{};
+  const auto size = File::open_to_read("/proc/self/status").read_at(0, std::as_writable_bytes(std::span(status)));
+  const std::string_view text(status.data(), size.value_or(0));
+  constexpr std::string_view kField = "\nThreads:\t";
+  std::uint32_t count = 0;
+  if (const std::size_t at = text.find(kField); at != std::string_view::npos) {
+    std::from_chars(text.data() + at + kField.size(), text.data() + text.size(), count);
+  }
+  return count;
+}
+
+void ThreadExitHook::create(void (*run)(void*)) noexcept { exists_ = pthread_key_create(&key_, run) == 0; }
+
+void ThreadExitHook::arm() const noexcept {
+  if (exists_) pthread_setspecific(key_, this);
+}
+
+}  // namespace heapwright::os

@@ -1,0 +1,230 @@
+#include "tracer/stream/drain.hpp"
+
+#include <algorithm>
+
+#include "os/clock.hpp"
+#include "os/wait.hpp"
+#include "tracer/stream/complain.hpp"
+
+namespace heapwright::tracer {
+namespace {
+
+using format::ChunkKind;
+using LinkState = ViewerLink::State;
+
+constexpr std::uint64_t kMillisecond = 1'000'000;
+constexpr std::size_t kDefinitionsChunkBytes = 256 << 10;
+
+}  // namespace
+
+std::uint64_t Drain::now_ns() const noexcept { return os::monotonic_ns() - session_.start_ns; }
+
+void Drain::write_to(os::File file, std::string_view name) noexcept {
+  // Recording is lossless with no file only where the game began so, for this very file.
+  const bool has_everything = !file_ && session_.recording == Recording::lossless;
+  if (!has_everything) {
+    take_events();
+    flush();
+    write_to_file(writer_.write(ChunkKind::end, format::bytes_of(format::End{now_ns(), format::Ending::detached})));
+  }
+  file_ = std::move(file);
+  file_name_ = os::Path(name);
+  file_error_ = nullptr;
+  write_to_file(format::bytes_of(format::FileHeader{}));
+  for (std::size_t offset = 0; offset < catalog_bytes_;) write_to_file(definitions_from(offset));
+  if (const Bytes counts = collect_fault_counts(false); !counts.empty()) {
+    write_to_file(writer_.write(ChunkKind::definitions, counts));
+  }
+  update_recording();
+  if (has_everything || !session_.has_history) return;
+  write_to_file(writer_.write(ChunkKind::gap, format::bytes_of(format::Gap{now_ns()})));
+  request_sync();
+}
+
+std::uint64_t Drain::step() noexcept {
+  take_events();
+  if (session_.recording == Recording::dropped) recover_from_dropped_events();
+
+  const std::uint64_t now = now_ns();
+  const bool has_sent = server_.serve(now);
+  const bool has_viewers = std::ranges::any_of(server_.links(), &ViewerLink::is_greeted);
+  if (now >= next_flush_ns_) {
+    flush();
+    next_flush_ns_ = now + (has_viewers ? 30 : 200) * kMillisecond;
+  }
+  for (ViewerLink& link : server_.links()) {
+    if (link.state() == LinkState::behind) catch_up(link);
+  }
+  update_recording();
+  return has_sent ? kMillisecond / 4 : file_ || has_viewers ? 5 * kMillisecond : 50 * kMillisecond;
+}
+
+void Drain::finish(format::End end) noexcept {
+  server_.stop_listening();
+  take_events();
+  // A crash can fall between the event that ends an epoch and the start of the next.
+  if (game_is_gone_) session_.epoch.fetch_add(1);
+  take_events();
+  session_.has_drain = false;
+  if (session_.recording.exchange(Recording::off) == Recording::dropped) recover_from_dropped_events();
+  flush();
+  end.time_ns = now_ns();
+  write_to_file(writer_.write(ChunkKind::end, format::bytes_of(end)));
+  file_ = os::File();
+  send_rest_to_viewers(end);
+}
+
+void Drain::take_events() noexcept {
+  merger_.begin_pass();
+  while (!merger_.fill(encoder_)) {
+    flush();
+    server_.serve(now_ns());
+  }
+}
+
+// Definitions go first, so that every id in the events is known by then.
+void Drain::flush() noexcept {
+  const Bytes counts = collect_fault_counts(true);
+  publish_definitions();
+  if (!counts.empty()) {
+    publish(writer_.write(ChunkKind::definitions, counts));
+    if (observer_.on_definitions != nullptr) observer_.on_definitions(observer_.context, counts);
+  }
+  if (!encoder_.empty()) publish(encoder_.finish(writer_));
+}
+
+void Drain::publish_definitions() noexcept {
+  Catalog& catalog = session_.catalog;
+  const std::size_t needed = catalog.claimed_bytes();
+  for (;;) {
+    const std::size_t from = catalog_bytes_;
+    const Catalog::Scan scan = catalog.scan(from, kDefinitionsChunkBytes, game_is_gone_);
+    if (scan.end == from) {
+      if (!scan.is_blocked || from >= needed) break;
+      os::sleep_for(kMillisecond / 10);
+      continue;
+    }
+    catalog_bytes_ = scan.end;
+    const Bytes records = catalog.bytes(from, scan.end);
+    if (observer_.on_definitions != nullptr) observer_.on_definitions(observer_.context, records);
+    if (!file_ && !has_live_viewer()) continue;
+    publish(writer_.write(ChunkKind::definitions, records));
+    for (ViewerLink& link : server_.links()) {
+      if (link.state() == LinkState::live) link.catalog_bytes = scan.end;
+    }
+  }
+  if (catalog.has_overflowed() && !std::exchange(has_told_of_overflow_, true)) {
+    catalog.append_last(format::BlindSpot{now_ns()}, "stacks, names and findings outgrew the 256 MiB kept for them");
+    publish_definitions();
+  }
+  if (merger_.is_damaged() && !std::exchange(has_told_of_damage_, true)) {
+    catalog.append(format::BlindSpot{now_ns()}, "the program wrote over the tracer's event buffers");
+    publish_definitions();
+  }
+}
+
+Drain::Bytes Drain::collect_fault_counts(bool only_changed) noexcept {
+  std::size_t records = 0;
+  const std::uint32_t used = std::min(session_.fault_ids_used.load(), Session::kMaxFaults);
+  for (std::uint32_t id = 1; id <= used; ++id) {
+    if (only_changed) {
+      const std::uint64_t count = session_.fault_counts[id].load(std::memory_order_acquire);
+      if (std::exchange(sent_counts_[id], count) == count) continue;
+    }
+    if (sent_counts_[id] < 2) continue;
+    count_records_[records++] = {format::header_for<format::FaultCount>(0), {format::FaultId{id}, 0, sent_counts_[id]}};
+  }
+  return std::as_bytes(std::span(count_records_).first(records));
+}
+
+/// One chunk of the definitions that have been published, for a sink that lacks them.
+Drain::Bytes Drain::definitions_from(std::size_t& offset) noexcept {
+  const std::size_t from = offset;
+  offset = session_.catalog.scan(from, std::min(kDefinitionsChunkBytes, catalog_bytes_ - from)).end;
+  if (offset == from) offset = catalog_bytes_;
+  return writer_.write(ChunkKind::definitions, session_.catalog.bytes(from, offset));
+}
+
+void Drain::publish(Bytes chunk) noexcept {
+  write_to_file(chunk);
+  for (ViewerLink& link : server_.links()) {
+    if (link.state() == LinkState::live) link.enqueue(chunk);
+  }
+}
+
+void Drain::write_to_file(Bytes chunk) noexcept {
+  if (!file_ || (!chunk.empty() && file_.write_all(chunk))) return;
+  file_error_ = chunk.empty() ? "out of memory" : os::last_error();
+  file_ = os::File();
+  complain("cannot write ", file_name_.view(), ": ", file_error_, "; the program goes on, and the capture is incomplete");
+  update_recording();
+}
+
+// A link goes live only with an empty queue, so a stopped viewer causes no syncs.
+void Drain::catch_up(ViewerLink& link) noexcept {
+  if (link.queued_bytes() != 0) return;
+  flush();
+  while (link.catalog_bytes < catalog_bytes_) {
+    if (link.queued_bytes() > ViewerLink::kBufferBytes / 2) return;
+    if (!link.enqueue(definitions_from(link.catalog_bytes))) return link.close();
+  }
+  if (const Bytes counts = collect_fault_counts(false); !counts.empty()) {
+    link.enqueue(writer_.write(ChunkKind::definitions, counts));
+  }
+  link.set_state(LinkState::live);
+  link.enqueue(writer_.write(ChunkKind::gap, format::bytes_of(format::Gap{now_ns()})));
+  update_recording();
+  request_sync();
+}
+
+// What was recorded before the drop must come before the gap, or a reader would take an `open` in it for news.
+void Drain::recover_from_dropped_events() noexcept {
+  take_events();
+  flush();
+  write_to_file(writer_.write(ChunkKind::gap, format::bytes_of(format::Gap{now_ns()})));
+  for (ViewerLink& link : server_.links()) {
+    if (link.state() == LinkState::live) link.set_state(LinkState::behind);
+  }
+  session_.recording = Recording::off;
+  if (!file_ || !session_.has_drain) return;
+  update_recording();
+  request_sync();
+}
+
+bool Drain::has_live_viewer() noexcept {
+  return std::ranges::any_of(server_.links(), [](const ViewerLink& link) { return link.state() == LinkState::live; });
+}
+
+void Drain::update_recording() noexcept {
+  const Recording wanted = merger_.is_damaged() || !session_.has_drain ? Recording::off
+                           : file_                                     ? Recording::lossless
+                           : has_live_viewer()                         ? Recording::lossy
+                                                                       : Recording::off;
+  // Turning it on again after a drop is left to the recovery, which puts the gap first.
+  Recording current = session_.recording;
+  if (current != wanted && current != Recording::dropped) session_.recording.compare_exchange_strong(current, wanted);
+}
+
+void Drain::request_sync() noexcept {
+  session_.wants_sync = true;
+  ring_bell(session_.service_bell);
+}
+
+// A viewer that keeps reading gets everything. One that does not holds up the exit for a fifth of a second.
+void Drain::send_rest_to_viewers(const format::End& end) noexcept {
+  for (ViewerLink& link : server_.links()) {
+    if (link.state() == LinkState::behind) catch_up(link);
+    if (link.state() == LinkState::live) link.enqueue(writer_.write(ChunkKind::end, format::bytes_of(end)));
+  }
+  const auto is_waiting = [](const ViewerLink& link) { return link.queued_bytes() != 0; };
+  const std::uint64_t last_ns = now_ns() + 2000 * kMillisecond;
+  for (std::uint64_t now = now_ns(), progress = now;
+       std::ranges::any_of(server_.links(), is_waiting) && now < std::min(last_ns, progress + 200 * kMillisecond);
+       now = now_ns()) {
+    if (server_.serve(now)) progress = now;
+    os::sleep_for(kMillisecond / 4);
+  }
+  for (ViewerLink& link : server_.links()) link.close();
+}
+
+}  // namespace heapwright::tracer

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "tracer/stream/ring_merger.hpp"
+#include "tracer/stream/server.hpp"
+
+namespace heapwright::tracer {
+
+/// Turns a session into a capture, for one file and any viewers. One thread runs it: the launcher's, or else one
+/// of the game's. It never allocates, and never takes a lock of the game's.
+class Drain {
+ public:
+  /// Gets every definition record once, in order.
+  struct Observer {
+    void (*on_definitions)(void* context, std::span<const std::byte> records) = nullptr;
+    void* context = nullptr;
+  };
+
+  Drain(Session& session, Observer observer) noexcept : session_(session), merger_(session), observer_(observer) {}
+
+  /// False if its buffers could not be mapped. Nothing else may then be called.
+  explicit operator bool() const noexcept { return static_cast<bool>(encoder_); }
+
+  Server& server() noexcept { return server_; }
+
+  /// Ends the file that is being written, if any, and starts this one. `name` is for messages.
+  void write_to(os::File file, std::string_view name) noexcept;
+  /// Why the file is cut short; null if it is not.
+  [[nodiscard]] const char* file_error() const noexcept { return file_error_; }
+
+  /// Moves what the game has produced. Returns how long there is no need to call again, unless the bell rings.
+  std::uint64_t step() noexcept;
+
+  /// Writes all that is left, and the end chunk, whose time it fills in.
+  void finish(format::End end) noexcept;
+
+  /// May be called from any thread: records that are half written will never be finished.
+  void note_game_is_gone() noexcept { game_is_gone_.store(true); }
+
+ private:
+  using Bytes = std::span<const std::byte>;
+
+  [[nodiscard]] std::uint64_t now_ns() const noexcept;
+  void take_events() noexcept;
+  void flush() noexcept;
+  void publish_definitions() noexcept;
+  Bytes collect_fault_counts(bool only_changed) noexcept;
+  Bytes definitions_from(std::size_t& offset) noexcept;
+  void publish(Bytes chunk) noexcept;
+  void write_to_file(Bytes chunk) noexcept;
+  void catch_up(ViewerLink& link) noexcept;
+  void recover_from_dropped_events() noexcept;
+  bool has_live_viewer() noexcept;
+  void update_recording() noexcept;
+  void request_sync() noexcept;
+  void send_rest_to_viewers(const format::End& end) noexcept;
+
+  Session& session_;
+  RingMerger merger_;
+  format::EventEncoder encoder_;
+  format::ChunkWriter writer_;
+  Server server_;
+  Observer observer_;
+  os::File file_;
+  os::Path file_name_;
+  const char* file_error_ = nullptr;
+  /// How much of the catalog the file, the observer and each live viewer have had.
+  std::size_t catalog_bytes_ = 0;
+  std::uint64_t next_flush_ns_ = 0;
+  std::atomic<bool> game_is_gone_ = false;
+  bool has_told_of_overflow_ = false;
+  bool has_told_of_damage_ = false;
+
+  struct CountRecord {
+    format::DefinitionHeader header;
+    format::FaultCount count;
+  };
+  std::array<std::uint64_t, Session::kMaxFaults + 1> sent_counts_{};
+  std::array<CountRecord, Session::kMaxFaults> count_records_;
+};
+
+}  // namespace heapwright::tracer

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+
+#include "format/event.hpp"
+
+// Events as they lie in a ring: whole words that are cheap to write. The drain turns them into format::Events.
+//
+//   word 0   ticks since the start (56) | operation (3) | code (5)
+//   block    address; size; latency (32) | stack (32); slack (32) | lead (24) | alignment (6) | form (2)
+//   release  address; latency (32) | stack (32)
+//   plain    address; size; counter
+//
+// A synced block has its birth in milliseconds in place of the latency.
+namespace heapwright::tracer::ring {
+
+/// A code is an EventKind or one of these.
+enum Control : std::uint8_t {
+  /// An `evict` of the oldest block; the second word is as a release's third.
+  kEvictOldest = 28,
+  /// The second word is the next event's lock wait.
+  kWait,
+  /// The second word is the epoch of the events that follow, and the third their Label.
+  kContext,
+  /// The ring goes on at the word index in place of the ticks.
+  kNextPage,
+};
+static_assert(format::kEventKinds <= kEvictOldest);
+
+inline constexpr unsigned kBlockWords = 5;
+inline constexpr unsigned kReleaseWords = 3;
+inline constexpr unsigned kPlainWords = 4;
+
+/// A thread and its current tag, in 40 bits.
+struct Label {
+  static constexpr std::uint32_t kMaxId = (1U << 20) - 1;
+
+  static constexpr Label of(format::ThreadId thread, format::NameId tag) noexcept {
+    return {std::uint64_t{format::number(thread)} << 20 | format::number(tag)};
+  }
+  [[nodiscard]] constexpr format::ThreadId thread() const noexcept { return format::ThreadId(packed >> 20); }
+  [[nodiscard]] constexpr format::NameId tag() const noexcept { return format::NameId(packed & kMaxId); }
+
+  std::uint64_t packed;
+};
+
+/// Who did something, when, and how long it took.
+struct Stamp {
+  /// Since the session's start, read under the ring's lock.
+  std::uint64_t ticks = 0;
+  Label label{};
+  format::StackId stack{};
+  format::Operation operation{};
+  std::uint32_t latency_ns = 0;
+};
+
+struct Extent {
+  std::uint64_t address;
+  std::uint64_t size;
+  /// The extent less the size; modulo 2^32 for a region, whose extent is the smaller.
+  std::uint32_t slack;
+  std::uint32_t lead;
+  std::uint8_t alignment_log2;
+  format::Form form;
+};
+
+}  // namespace heapwright::tracer::ring

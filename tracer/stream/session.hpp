@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "os/lifeline.hpp"
+#include "tracer/stream/catalog.hpp"
+#include "tracer/stream/page_pool.hpp"
+
+namespace heapwright::tracer {
+
+enum class Recording : std::uint32_t {
+  /// Nobody listens, so no events are produced.
+  off,
+  /// The game dropped events and produces no more until the drain has recorded the gap.
+  dropped,
+  /// Only viewers listen. When the rings are full the game stops recording, and they get a gap.
+  lossy,
+  /// A file is being written. When the rings are full the game waits.
+  lossless,
+};
+
+/// One producer's queue of events, as the drain sees it.
+struct alignas(64) RingControl {
+  enum class State : std::uint32_t { free, claimed, open, closed };
+
+  std::atomic<State> state;
+  format::ArenaId arena;
+  /// Word indices in the page pool: where the ring began, and where its finished records end.
+  std::uint32_t first;
+  std::atomic<std::uint32_t> head;
+};
+
+/// All that the game shares with its drain. Under a launcher it is a shared mapping, which outlives a crash.
+/// It starts zeroed and is never constructed.
+struct Session {
+  /// Changes with any change to this struct or to the ring records.
+  static constexpr std::uint32_t kLayoutVersion = 1;
+  static constexpr std::uint32_t kMaxFaults = 4096;
+
+  // Read by every operation, and written about once a frame.
+  alignas(64) std::atomic<std::uint32_t> epoch;
+  std::atomic<Recording> recording;
+  std::atomic<std::uint64_t> frame;
+  /// The origin of the capture's time, on both clocks.
+  std::uint64_t start_ticks;
+  std::uint64_t start_ns;
+
+  /// Something has happened that a reader who starts now would miss.
+  alignas(64) std::atomic<bool> has_history;
+  /// The game may wait for ring space, because someone will make it.
+  std::atomic<bool> has_drain;
+  std::atomic<bool> has_launcher;
+  /// Set by the game once its Shutdown record is in the catalog, and with its first fault or leak.
+  std::atomic<bool> has_shut_down;
+  std::atomic<bool> has_findings;
+  std::atomic<bool> wants_sync;
+  /// Bumped to wake the game's service thread, and the drain.
+  std::atomic<std::uint32_t> service_bell;
+  std::atomic<std::uint32_t> drain_bell;
+  os::Lifeline launcher;
+
+  /// By FaultId. A count is 0 until the fault's record is in the catalog.
+  std::atomic<std::uint32_t> fault_ids_used;
+  std::array<std::atomic<std::uint64_t>, kMaxFaults + 1> fault_counts;
+
+  /// No ring at or after this index has been used.
+  std::atomic<std::uint32_t> rings_used;
+  std::array<RingControl, PagePool::kMaxRings> rings;
+  PagePool pages;
+  Catalog catalog;
+};
+
+void ring_bell(std::atomic<std::uint32_t>& bell) noexcept;
+
+}  // namespace heapwright::tracer

@@ -1,0 +1,84 @@
+#include "tracer/stream/viewer_link.hpp"
+
+#include <cstring>
+
+#include "os/pages.hpp"
+#include "os/socket.hpp"
+
+namespace heapwright::tracer {
+
+bool accepts_hello(const format::Hello& hello, std::string_view token) noexcept {
+  // No early exit, so that the time taken says nothing about the token.
+  unsigned difference = token.size() > hello.token.size() ? 1 : 0;
+  for (std::size_t index = 0; index < hello.token.size(); ++index) {
+    difference |= static_cast<unsigned char>(hello.token[index] ^ (index < token.size() ? token[index] : '\0'));
+  }
+  return hello.version.magic == format::kMagic && hello.version.major == format::kMajorVersion &&
+         (token.empty() || difference == 0);
+}
+
+void ViewerLink::open(os::File socket, std::string_view token, std::uint64_t now_ns) noexcept {
+  close();
+  socket_ = std::move(socket);
+  state_ = State::greeting;
+  token_ = token;
+  opened_ns_ = now_ns;
+}
+
+void ViewerLink::close() noexcept {
+  if (buffer_ != nullptr) os::unmap_pages(buffer_, kBufferBytes);
+  buffer_ = nullptr;
+  socket_ = os::File();
+  state_ = State::unused;
+  catalog_bytes = hello_bytes_ = sent_ = end_ = 0;
+}
+
+void ViewerLink::read_hello(std::uint64_t now_ns) noexcept {
+  constexpr std::uint64_t kPatienceNs = 10'000'000'000;
+  const auto count = os::receive_some(socket_, std::as_writable_bytes(std::span(&hello_, 1)).subspan(hello_bytes_));
+  if (!count || now_ns - opened_ns_ > kPatienceNs) return close();
+  hello_bytes_ += *count;
+  if (hello_bytes_ < sizeof hello_) return;
+
+  // A refused client gets the header too, so that it can name both versions.
+  const format::FileHeader header;
+  if (os::send_some(socket_, format::bytes_of(header)) == sizeof header && accepts_hello(hello_, token_)) {
+    buffer_ = static_cast<std::byte*>(os::map_sparse_pages(kBufferBytes));
+  }
+  if (buffer_ == nullptr) return close();
+  state_ = State::behind;
+}
+
+bool ViewerLink::exchange(std::uint64_t now_ns) noexcept {
+  if (state_ == State::greeting) read_hello(now_ns);
+  if (!is_greeted()) return false;
+
+  // A client has nothing to say after its Hello.
+  std::byte extra{};
+  const auto count = os::receive_some(socket_, std::span(&extra, 1)) != 0U ? std::nullopt
+                     : sent_ == end_                                       ? std::optional<std::size_t>(0)
+                                     : os::send_some(socket_, std::span(buffer_ + sent_, end_ - sent_));
+  if (!count) {
+    close();
+    return false;
+  }
+  sent_ += *count;
+  if (sent_ == end_) sent_ = end_ = 0;
+  return *count != 0;
+}
+
+bool ViewerLink::enqueue(std::span<const std::byte> chunk) noexcept {
+  if (chunk.empty() || queued_bytes() + chunk.size() > kBufferBytes) {
+    state_ = State::behind;
+    return false;
+  }
+  if (end_ + chunk.size() > kBufferBytes) {
+    std::memmove(buffer_, buffer_ + sent_, queued_bytes());
+    end_ -= std::exchange(sent_, 0);
+  }
+  std::memcpy(buffer_ + end_, chunk.data(), chunk.size());
+  end_ += chunk.size();
+  return true;
+}
+
+}  // namespace heapwright::tracer

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "format/chunk.hpp"
+#include "os/file.hpp"
+
+namespace heapwright::tracer {
+
+/// One client of the socket server. Nothing here blocks, and what waits to be sent has a fixed bound.
+class ViewerLink {
+ public:
+  static constexpr std::size_t kBufferBytes = std::size_t{8} << 20;
+
+  enum class State : std::uint8_t {
+    unused,
+    /// Its Hello has not all come.
+    greeting,
+    /// It gets definitions but no events: it is new, or was too slow.
+    behind,
+    /// It has had every chunk since its last gap.
+    live,
+  };
+
+  constexpr ViewerLink() noexcept = default;
+  ViewerLink(const ViewerLink&) = delete;
+  ViewerLink& operator=(const ViewerLink&) = delete;
+  ~ViewerLink() { close(); }
+
+  /// An empty token means that none is needed. The token outlives the link.
+  void open(os::File socket, std::string_view token, std::uint64_t now_ns) noexcept;
+  void close() noexcept;
+
+  /// Reads the Hello, notices a hang-up and sends what the socket takes. True if it sent anything.
+  bool exchange(std::uint64_t now_ns) noexcept;
+
+  /// Takes the whole chunk, or nothing; then the link is behind.
+  bool enqueue(std::span<const std::byte> chunk) noexcept;
+  void set_state(State state) noexcept { state_ = state; }
+
+  [[nodiscard]] State state() const noexcept { return state_; }
+  [[nodiscard]] bool is_greeted() const noexcept { return state_ == State::behind || state_ == State::live; }
+  [[nodiscard]] std::size_t queued_bytes() const noexcept { return end_ - sent_; }
+  [[nodiscard]] std::uint64_t opened_ns() const noexcept { return opened_ns_; }
+
+  /// How much of the catalog it has been sent.
+  std::size_t catalog_bytes = 0;
+
+ private:
+  void read_hello(std::uint64_t now_ns) noexcept;
+
+  os::File socket_;
+  State state_ = State::unused;
+  std::string_view token_;
+  std::uint64_t opened_ns_ = 0;
+  format::Hello hello_{};
+  std::size_t hello_bytes_ = 0;
+  std::byte* buffer_ = nullptr;
+  std::size_t sent_ = 0;
+  std::size_t end_ = 0;
+};
+
+/// Whether a client that sent this may read the stream.
+bool accepts_hello(const format::Hello& hello, std::string_view token) noexcept;
+
+}  // namespace heapwright::tracer
