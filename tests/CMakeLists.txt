@@ -25,6 +25,8 @@ function(heapwright_test name)
 endfunction()
 add_custom_target(sanitizable_tests)
 
+add_test(NAME Layers.IncludesPointDownwards COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-layers ${PROJECT_SOURCE_DIR})
+
 add_subdirectory(support/process)
 add_subdirectory(alloc)
 if(HEAPWRIGHT_TOOLS)

@@ -1,0 +1,46 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that each job needs, and the function that installs them.
+
+build_packages=(
+  g++ cmake ninja-build pkgconf
+  libunwind-dev libzstd-dev libxxhash-dev
+  libdw-dev libelf-dev nlohmann-json3-dev libcli11-dev libfmt-dev libabsl-dev libpugixml-dev libprotozero-dev zlib1g-dev
+)
+viewer_packages=(libimgui-dev libglfw3-dev libgl-dev libgl1-mesa-dri libstb-dev fonts-roboto-unhinted)
+demo_packages=(liblua5.4-dev libbullet-dev)
+headless_packages=(xvfb xauth)
+real_program_packages=(dsda-doom freedoom openttd openttd-opengfx lua5.4 iproute2 util-linux)
+test_packages=(
+  "${build_packages[@]}" "${viewer_packages[@]}" "${demo_packages[@]}" "${headless_packages[@]}"
+  "${real_program_packages[@]}"
+  libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libboost-dev libmimalloc-dev libjemalloc-dev
+  clang-16 clang-format-16 clang-tidy-16 libclang-rt-16-dev lld-16 shellcheck
+  binutils git jq valgrind xdotool
+)
+benchmark_packages=("${test_packages[@]}" heaptrack time zstd)
+
+install_missing() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian, so nothing is installed. These packages, or their like, are needed: $*"
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing with apt-get: ${missing[*]}"
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "That needs root, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  # One unreachable source fails the update, though the others may have every package.
+  "${apt[@]}" update || true
+  "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
