@@ -1,0 +1,70 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/model/state.hpp"
+
+namespace heapwright::analysis {
+
+struct Hole {
+  std::uint64_t start = 0;
+  std::uint64_t extent = 0;
+};
+
+/// The free blocks of a heap, as extents. Quarantined blocks count as free, as they do in the heap's own
+/// statistics, because an allocation that needs them gets them.
+struct FreeMap {
+  /// In address order.
+  std::vector<Hole> holes;
+  std::uint64_t free_bytes = 0;
+  std::uint64_t largest_free_bytes = 0;
+  /// False, with no holes, in a gap, for a summary, and if blocks overlap or lie outside the regions.
+  bool is_known = false;
+
+  [[nodiscard]] double fragmentation() const noexcept {
+    return free_bytes == 0 ? 0 : 1 - static_cast<double>(largest_free_bytes) / static_cast<double>(free_bytes);
+  }
+};
+
+FreeMap free_map(const State& state, AllocatorId allocator);
+
+struct PlacedBlock : Block {
+  /// The pointer that the game holds. The bytes of the extent outside [address, address + size) are header, guards
+  /// and padding.
+  std::uint64_t address = 0;
+  StackId stack{};
+
+  [[nodiscard]] std::uint64_t start() const noexcept { return address - lead; }
+  [[nodiscard]] std::uint64_t end() const noexcept { return start() + extent; }
+};
+
+/// All that is needed to draw a heap, or a pool's slots. It does not refer to the state.
+struct Layout {
+  /// In address order. A per-thread heap's spans are left out of both lists, and the blocks within them are in.
+  std::vector<Region> regions;
+  /// In address order: live and held blocks, and spans lent to other allocators. Empty unless `free.is_known`.
+  std::vector<PlacedBlock> blocks;
+  FreeMap free;
+
+  /// The block whose extent holds this byte, or null.
+  [[nodiscard]] const PlacedBlock* block_at(std::uint64_t address) const noexcept;
+};
+
+Layout layout(const State& state, AllocatorId allocator);
+
+/// One region's blocks that are not free, in address order.
+struct OccupiedRegion {
+  Region region;
+  struct Extent {
+    std::uint64_t start;
+    std::uint64_t end;
+    /// Points into the state.
+    const Block* block;
+  };
+  std::vector<Extent> extents;
+};
+
+/// The regions in which an allocator can place blocks. Nothing where a FreeMap would not be known.
+std::optional<std::vector<OccupiedRegion>> occupied_regions(const State& state, AllocatorId allocator);
+
+}  // namespace heapwright::analysis

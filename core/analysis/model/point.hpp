@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "analysis/model/capture.hpp"
+
+namespace heapwright::analysis {
+
+/// The position that a POINT names. Throws BadQuery.
+///
+///   start, end     before the first event, after the last
+///   peak           where the live bytes of all allocators, or of `peak_of`, were first at their highest
+///   frame:N        the end of frame N
+///   12.5s, 40ms    that time since the tracer started; also us and min
+///   NAME, NAME#2   the first mark of that name, or the second; mark:NAME if the name reads as one of the above
+Position resolve_point(const Capture& capture, std::string_view point, AllocatorId peak_of = {});
+
+}  // namespace heapwright::analysis

@@ -1,0 +1,280 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+
+#include <deque>
+#include <vector>
+
+#include "analysis/model/definitions.hpp"
+#include "analysis/model/latency.hpp"
+
+namespace heapwright::analysis {
+
+/// Byte counts of blocks are requested sizes, and leave out spans, unless they say otherwise. For a pool:
+/// borrowed = allocations, returned = releases, active = live_blocks, pending = held_blocks.
+struct Totals {
+  /// A reallocation that moves is one allocation and one release. One in place only adds its growth to the bytes.
+  std::uint64_t allocations = 0;
+  std::uint64_t releases = 0;
+  std::uint64_t allocated_bytes = 0;
+  std::uint64_t live_blocks = 0;
+  std::uint64_t live_bytes = 0;
+  std::uint64_t peak_blocks = 0;
+  std::uint64_t peak_bytes = 0;
+  /// Extents, with headers and guards, of live blocks and of spans that are lent to other allocators.
+  std::uint64_t used_bytes = 0;
+  /// Quarantined or pending. The bytes are extents.
+  std::uint64_t held_blocks = 0;
+  std::uint64_t held_bytes = 0;
+  /// Of its regions, as they were given.
+  std::uint64_t capacity_bytes = 0;
+  std::uint64_t failures = 0;
+  std::uint64_t pool_capacity = 0;
+  std::uint64_t pool_growths = 0;
+
+  [[nodiscard]] std::uint64_t pool_idle() const noexcept {
+    return pool_capacity - std::min(pool_capacity, live_blocks + held_blocks);
+  }
+};
+
+/// A heap or pool. One that was destroyed keeps the state that it had just before.
+struct AllocatorState : Totals {
+  AllocatorId id{};
+  AllocatorId family{};
+  /// Where peak_bytes was first reached, as far as the capture saw it.
+  Position peak_position = 0;
+  std::uint64_t created_ns = 0;
+  std::optional<std::uint64_t> destroyed_ns;
+  /// It was destroyed long ago or in a gap, and only its totals are left: no blocks, regions or latencies.
+  bool is_summary = false;
+  /// A gap hid the peak, or some of the counts, for good.
+  bool peak_is_lower_bound = false;
+  bool counts_are_lower_bound = false;
+  /// The slowest operations that the capture saw, slowest first: kSlowestKept of them, of any kind but lock_wait.
+  std::vector<SlowOperation> slowest;
+
+  /// False from a gap until its sync ends. The figures are then too low, and must not be shown as its state.
+  [[nodiscard]] bool is_known() const noexcept { return unknown_arenas == 0; }
+
+  static constexpr std::size_t kSlowestKept = 16;
+
+  // The rest is the replay's own.
+  absl::btree_set<ArenaId> arenas;
+  std::vector<LatencyHistogram> latency_of_closed_arenas;
+  std::uint32_t arenas_seen = 0;
+  std::uint32_t open_arenas = 0;
+  std::uint32_t unknown_arenas = 0;
+  std::uint32_t slow_threshold_ns = 0;
+  bool has_missed_events = false;
+  bool is_changed = false;
+  /// The least and most live bytes since State::take_changes.
+  std::uint64_t low_bytes = 0;
+  std::uint64_t high_bytes = 0;
+};
+
+/// The totals of one stack in one family of allocators. The counts are of what the capture saw, so not of gaps.
+struct Site {
+  AllocatorId allocator{};
+  StackId stack{};
+  std::uint64_t live_blocks = 0;
+  std::uint64_t live_bytes = 0;
+  std::uint64_t allocations = 0;
+  std::uint64_t allocated_bytes = 0;
+  /// Released in the frame of their allocation or the next; until a frame has ended, within 16 ms.
+  std::uint64_t short_lived_blocks = 0;
+  std::uint64_t short_lived_bytes = 0;
+  /// The site's own most live blocks, and the sizes that it asked for.
+  std::uint64_t peak_blocks = 0;
+  std::uint64_t min_size = UINT64_MAX;
+  std::uint64_t max_size = 0;
+  /// The part of live_bytes whose allocator has been destroyed.
+  std::uint64_t abandoned_bytes = 0;
+  /// For State::bytes_at_peak: the share that it had of the peak at `noted_peak`.
+  std::uint64_t noted_bytes = 0;
+  Position noted_peak = 0;
+};
+
+struct Block {
+  std::uint64_t size = 0;
+  /// It occupies `extent` bytes from its address less `lead`.
+  std::uint64_t extent = 0;
+  std::uint64_t born_ns = 0;
+  std::uint32_t lead = 0;
+  /// Into State::sites().
+  std::uint32_t site = 0;
+  ThreadId thread{};
+  NameId tag{};
+  /// Tells this hold from earlier ones of the same address.
+  std::uint32_t hold_serial = 0;
+  format::Form form{};
+  std::uint8_t alignment_log2 = 0;
+  bool is_held = false;
+
+  [[nodiscard]] bool is_span() const noexcept { return form == format::Form::span; }
+  [[nodiscard]] bool is_live() const noexcept { return !is_held && !is_span(); }
+};
+
+struct Region {
+  /// As it was given to the arena.
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  /// Where blocks can lie.
+  std::uint64_t start = 0;
+  std::uint64_t extent = 0;
+  /// Mapped for one large or guarded block, so no other can use its room.
+  bool is_dedicated = false;
+};
+
+struct ArenaState {
+  enum class Phase : std::uint8_t { known, unknown, syncing, closed };
+  struct Hold {
+    std::uint64_t address;
+    std::uint32_t serial;
+  };
+
+  /// By address. Live ones, held ones and spans.
+  absl::flat_hash_map<std::uint64_t, Block> blocks;
+  absl::btree_map<std::uint64_t, Region> regions;
+  /// Into State::allocators().
+  std::uint32_t allocator_index = 0;
+  Phase phase = Phase::known;
+  /// Its regions are spans of another arena of the same allocator.
+  bool is_shard = false;
+  /// Oldest first. An entry whose block has gone, or has another serial, is stale.
+  std::deque<Hold> holds;
+  std::uint32_t next_hold_serial = 0;
+  std::uint64_t held_blocks = 0;
+  std::uint64_t checksum = 0;
+  std::array<std::uint64_t, format::kCounters> counters{};
+  Latencies latency;
+  /// The histograms of the sync that is under way have begun to replace the old ones.
+  bool has_synced_latency = false;
+};
+
+/// What a program's allocators hold at one position. It grows with live blocks, stacks and allocators, never with
+/// events. A copy is independent, and may go to another thread.
+class State {
+ public:
+  explicit State(const Limits& limits = {}) : limits_(limits) {}
+
+  [[nodiscard]] Position position() const noexcept { return position_; }
+  [[nodiscard]] std::uint64_t time_ns() const noexcept { return time_ns_; }
+  /// The frame that is under way, which is also the number of those that have ended.
+  [[nodiscard]] std::uint64_t frame() const noexcept { return frame_; }
+  /// False from a gap until every arena has been synced.
+  [[nodiscard]] bool is_known() const noexcept { return is_known_; }
+  /// There was a gap before this position, so totals by site, and the overall peak, are lower bounds.
+  [[nodiscard]] bool has_missed_events() const noexcept { return has_missed_events_; }
+
+  /// Over all heaps and pools that exist.
+  [[nodiscard]] std::uint64_t live_bytes() const noexcept { return live_bytes_; }
+  [[nodiscard]] std::uint64_t peak_bytes() const noexcept { return peak_bytes_; }
+  [[nodiscard]] Position peak_position() const noexcept { return peak_position_; }
+  /// What the capture saw, over all heaps and pools. Only the first three fields are kept.
+  [[nodiscard]] const Totals& seen() const noexcept { return seen_; }
+
+  /// All that have existed, in order of appearance.
+  [[nodiscard]] const std::vector<AllocatorState>& allocators() const noexcept { return allocators_; }
+  [[nodiscard]] const AllocatorState* allocator(AllocatorId id) const;
+  [[nodiscard]] LatencyHistogram latency(AllocatorId id, Operation operation) const;
+
+  /// Later states only append to it. A site that has only lent spans is all zeros.
+  [[nodiscard]] const std::vector<Site>& sites() const noexcept { return sites_; }
+  /// The site's share of peak_bytes().
+  [[nodiscard]] std::uint64_t bytes_at_peak(const Site& site) const noexcept {
+    return site.noted_peak == peak_position_ ? site.noted_bytes : site.live_bytes - site.abandoned_bytes;
+  }
+  /// Whether a block that was released now would count as short-lived.
+  [[nodiscard]] bool is_short_lived(const Block& block) const noexcept;
+
+  [[nodiscard]] const ArenaState* arena(ArenaId id) const;
+  [[nodiscard]] const absl::flat_hash_map<ArenaId, ArenaState>& arenas() const noexcept { return arenas_; }
+  /// The allocator that an event of this arena would change; null while the arena's events are ignored.
+  [[nodiscard]] const AllocatorState* allocator_of(ArenaId id) const;
+  [[nodiscard]] const Block* block(ArenaId arena, std::uint64_t address) const;
+  /// Live and held blocks, spans and regions.
+  [[nodiscard]] std::uint64_t stored_blocks() const noexcept { return stored_blocks_; }
+
+  // The rest is for Capture and Cursor.
+
+  /// Null, or what is impossible about the event, which then has changed no figure.
+  [[nodiscard]] const char* apply(const Event& event, const Definitions& definitions);
+  /// A hint that the event will be applied soon.
+  void prefetch(const Event& event) const noexcept {
+    if (event.arena == recent_.id && recent_.arena != nullptr) recent_.arena->blocks.prefetch(event.address);
+  }
+  /// Visits the allocators that have changed since the last call.
+  void take_changes(const std::function<void(const AllocatorState&)>& visit);
+
+ private:
+  friend class Keyframe;
+
+  /// The arena of the last event. A copy starts empty, since it would point into the original.
+  struct RecentArena {
+    RecentArena() = default;
+    RecentArena(const RecentArena& /*other*/) noexcept {}
+    RecentArena& operator=(const RecentArena& other) noexcept {
+      if (this != &other) arena = nullptr;
+      return *this;
+    }
+    ArenaId id{};
+    ArenaState* arena = nullptr;
+  };
+
+  // Blocks and regions, in state.cpp.
+  const char* apply_to_arena(const Event& event, ArenaState& arena, const Definitions& definitions);
+  const char* put_block(const Event& event, ArenaState& arena, const Definitions& definitions);
+  const char* release_block(const Event& event, ArenaState& arena);
+  const char* evict_block(const Event& event, ArenaState& arena);
+  const char* put_region(const Event& event, ArenaState& arena);
+  const char* remove_region(const Event& event, ArenaState& arena);
+  void count_in(std::uint64_t address, const Block& block, ArenaState& arena);
+  void count_out(std::uint64_t address, const Block& block, ArenaState& arena);
+  void count_release(const Block& block, ArenaState& arena);
+  void count_region(const Region& region, const ArenaState& arena, std::uint64_t sign);
+  void clear_blocks(ArenaState& arena, bool are_released);
+  void time_operation(const Event& event, ArenaState& arena, const Block* block);
+  void note_change(std::uint32_t allocator_index);
+  Site& site_to_change(std::uint32_t index);
+  std::optional<std::uint32_t> site_index(AllocatorId family, StackId stack, const Definitions& definitions);
+
+  // The life of arenas, gaps and syncs, in state_arenas.cpp.
+  const char* apply_rare(const Event& event, const Definitions& definitions);
+  const char* open_arena(const Event& event, const Definitions& definitions);
+  const char* apply_sync_total(const Event& event, ArenaState& arena);
+  const char* end_sync(const Event& event, ArenaState& arena);
+  void close_arena(ArenaId id);
+  void drop_arena(ArenaId id);
+  void summarise_old_allocators();
+  void begin_gap();
+  void end_gap();
+
+  Limits limits_;
+  Position position_ = 0;
+  std::uint64_t time_ns_ = 0;
+  std::uint64_t frame_ = 0;
+  std::uint64_t frame_start_ns_ = 0;
+  std::uint64_t previous_frame_start_ns_ = 0;
+  bool is_known_ = true;
+  bool has_missed_events_ = false;
+  std::uint64_t live_bytes_ = 0;
+  std::uint64_t peak_bytes_ = 0;
+  Position peak_position_ = 0;
+  Totals seen_;
+  std::uint64_t stored_blocks_ = 0;
+  std::uint64_t stored_extent_bytes_ = 0;
+  std::vector<AllocatorState> allocators_;
+  absl::flat_hash_map<AllocatorId, std::uint32_t> allocator_indices_;
+  absl::flat_hash_map<ArenaId, ArenaState> arenas_;
+  RecentArena recent_;
+  std::vector<Site> sites_;
+  absl::flat_hash_map<std::uint64_t, std::uint32_t> site_indices_;
+  std::vector<std::uint32_t> changed_;
+  /// Destroyed allocators that still have their details, oldest first, and the blocks that those hold.
+  std::deque<std::uint32_t> destroyed_;
+  std::uint64_t destroyed_blocks_ = 0;
+};
+
+}  // namespace heapwright::analysis

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/questions/sites.hpp"
+
+namespace heapwright::analysis {
+
+struct BusyFrame : FrameTotals {
+  /// Those with the most allocations first. Only allocations and allocated_bytes are set.
+  std::vector<SiteTotals> sites;
+};
+
+struct FrameReport {
+  /// 0 if the capture has frames. Otherwise the length of the slices of time that stand in for them.
+  std::uint64_t slice_ns = 0;
+  /// What follows the last frame's end counts as one more, if it allocates.
+  std::uint64_t frame_count = 0;
+  /// Exact below 32, and at most 6.25% too high above.
+  std::uint64_t median_allocations = 0;
+  /// Most allocations first; then most bytes.
+  std::vector<BusyFrame> busiest;
+};
+
+struct FrameQuery {
+  Filter filter;
+  std::size_t frames = 10;
+  std::size_t sites_per_frame = 5;
+};
+
+/// Decodes the capture once and replays nothing. For the sites of any one frame there is site_totals.
+FrameReport busiest_frames(const Capture& capture, const FrameQuery& query, const Progress& progress = {});
+
+}  // namespace heapwright::analysis

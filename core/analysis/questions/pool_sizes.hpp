@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/model/capture.hpp"
+
+namespace heapwright::analysis {
+
+struct PoolAdvice {
+  AllocatorId allocator{};
+  /// Active and pending objects together, at their most.
+  std::uint64_t peak_objects = 0;
+  /// Enough that this run would never have grown the pool.
+  std::uint64_t initial = 0;
+  std::uint64_t grow_by = 0;
+  /// The peak with headroom, in whole steps.
+  std::uint64_t max = 0;
+  /// Its least balance rose in every quarter of its life, so it probably leaks and no size is enough.
+  bool only_rises = false;
+  /// Borrows failed or a gap hid the peak, so the demand may have been higher.
+  bool is_lower_bound = false;
+};
+
+/// `samples` are the pool's, from Timelines. Without them `only_rises` is false.
+PoolAdvice advise_pool(const AllocatorState& pool, std::span<const Sample> samples, double headroom_percent = 25);
+
+}  // namespace heapwright::analysis
