@@ -1,0 +1,17 @@
+pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET GLOBAL libunwind-generic)
+
+add_library(heapwright_stack STATIC
+  capture.cpp
+  depot.cpp
+  eh_frame.cpp
+  modules.cpp
+  reference_unwinder.cpp
+  rule_table.cpp
+  unwind_rule.cpp
+  walker.cpp
+  workspace.cpp
+)
+heapwright_freestanding_target(heapwright_stack)
+# libunwind also defines _Unwind_*. Loading libgcc_s before it keeps the game's exceptions and pthread_exit with libgcc.
+target_link_libraries(heapwright_stack PUBLIC heapwright_stream heapwright_os
+                      PRIVATE -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state PkgConfig::LIBUNWIND)

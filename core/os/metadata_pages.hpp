@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+// The tracer's own memory names every live block, so the leak scan must be able to tell it from the game's.
+// Any thread may call these, and none takes a lock.
+namespace heapwright::os {
+
+struct AddressRange {
+  std::uintptr_t begin;
+  std::uintptr_t end;
+
+  [[nodiscard]] constexpr bool contains(std::uintptr_t address) const noexcept {
+    return address >= begin && address < end;
+  }
+};
+
+inline constexpr std::size_t kMaxMetadataRanges = std::size_t{1} << 16;
+
+/// As map_sparse_pages, and noted as the tracer's.
+void* map_metadata(std::size_t bytes) noexcept;
+void unmap_metadata(void* base, std::size_t bytes) noexcept;
+
+/// For memory that was mapped in another way, such as a shared file or a thread's stack.
+void note_metadata(const void* base, std::size_t bytes) noexcept;
+void forget_metadata(const void* base) noexcept;
+
+/// Fills `ranges`, which has room for kMaxMetadataRanges. Nothing if there were ever more than that at once.
+std::optional<std::size_t> list_metadata(std::span<AddressRange> ranges) noexcept;
+
+/// A zeroed array, or null. T needs no constructor to have run.
+template <class T>
+T* map_metadata_array(std::size_t count) noexcept {
+  return static_cast<T*>(map_metadata(count * sizeof(T)));  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
+}
+
+}  // namespace heapwright::os

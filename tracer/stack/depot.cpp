@@ -1,0 +1,57 @@
+#include "tracer/stack/depot.hpp"
+
+#include "tracer/stack/modules.hpp"
+#include "tracer/stream/catalog.hpp"
+
+namespace heapwright::tracer::stacks {
+
+bool Depot::start(Catalog& catalog) noexcept {
+  catalog_ = &catalog;
+  by_id_ = os::map_metadata_array<Stored>(kMaxId + 1);
+  return by_id_ != nullptr && table_.start();
+}
+
+format::StackId Depot::intern(CallList& stack) noexcept {
+  StackHash hash = StackHash::of_no_frames(stack.is_truncated);
+  for (std::size_t index = stack.depth; index-- > 0;) hash = hash.with_callee(stack.calls[index]);
+  const format::StackId known = find(hash);
+  return known != format::StackId{} ? known : define(hash, stack);
+}
+
+format::StackId Depot::define(StackHash hash, CallList& stack) noexcept {
+  if (catalog_->has_overflowed()) return {};
+  const std::uint64_t id = ++last_id_;
+  if (id == kMaxId + 1) {
+    catalog_->append(format::BlindSpot{}, "The program has more distinct call stacks than a capture can hold.");
+  }
+  if (id > kMaxId) return {};
+
+  for (std::size_t index = 0; index < stack.depth; ++index) {
+    stack.frames[index] = frame_in(stack.calls[index].module, stack.calls[index].return_address);
+  }
+  const std::byte* stored = catalog_->append(format::Stack{format::StackId(id), stack.is_truncated},
+                                             std::as_bytes(std::span(stack.frames).first(stack.depth)));
+  if (stored == nullptr) return {};
+  by_id_[id] = {{reinterpret_cast<const format::Frame*>(stored), stack.depth}, hash.value()};
+
+  // Threads that meet a stack at the same moment each define it, and later captures find the first in the table.
+  insert(id, table_.make_room([this](const Slot& old, std::span<Slot> larger) {
+    if (const std::uint64_t entry = old.load(); entry != 0) insert(entry & kMaxId, larger);
+  }));
+  return format::StackId(id);
+}
+
+void Depot::insert(std::uint64_t id, std::span<Slot> slots) const noexcept {
+  const std::uint64_t hash = by_id_[id].hash;
+  for (std::size_t probe = 0; probe < slots.size(); ++probe) {
+    std::uint64_t empty = 0;
+    if (slots[(hash + probe) & (slots.size() - 1)].compare_exchange_strong(empty, (hash & ~kMaxId) | id)) return;
+  }
+}
+
+std::span<const format::Frame> Depot::frames_of(format::StackId stack) const noexcept {
+  if (by_id_ == nullptr || format::number(stack) > kMaxId) return {};
+  return by_id_[format::number(stack)].frames;
+}
+
+}  // namespace heapwright::tracer::stacks

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+#include "format/definitions.hpp"
+#include "tracer/stack/growing_table.hpp"
+
+namespace heapwright::tracer {
+class Catalog;
+}
+
+namespace heapwright::tracer::stacks {
+
+struct Call {
+  std::uintptr_t return_address;
+  format::ModuleId module;
+
+  bool operator==(const Call&) const = default;
+};
+
+/// Innermost first.
+struct CallList {
+  std::array<Call, format::kMaxStackDepth> calls;
+  std::size_t depth;
+  bool is_truncated;
+  /// Room for the depot to spell them as frames, which would be too much for a small stack.
+  std::array<format::Frame, format::kMaxStackDepth> frames;
+
+  [[nodiscard]] std::span<const Call> view() const noexcept { return {calls.data(), depth}; }
+};
+
+/// A stack's hash is built from the outermost frame inwards, so that stacks with the same callers share the work.
+class StackHash {
+ public:
+  static constexpr StackHash of_no_frames(bool is_truncated) noexcept { return StackHash(is_truncated ? ~kSeed : kSeed); }
+  StackHash() noexcept = default;
+
+  [[nodiscard]] constexpr StackHash with_callee(Call call) const noexcept {
+    const std::uint64_t frame = std::uint64_t{format::number(call.module)} << 48 ^ call.return_address;
+    const auto product = static_cast<unsigned __int128>(value_ ^ frame) * kMultiplier;
+    return StackHash(static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64));
+  }
+  [[nodiscard]] constexpr std::uint64_t value() const noexcept { return value_; }
+
+ private:
+  static constexpr std::uint64_t kSeed = 0x243f6a8885a308d3;
+  static constexpr std::uint64_t kMultiplier = 0x9e3779b97f4a7c15;
+
+  constexpr explicit StackHash(std::uint64_t value) noexcept : value_(value) {}
+
+  std::uint64_t value_;
+};
+
+/// Gives each distinct stack an id, and defines it in the catalog. Stacks are told apart by their hash alone: reading
+/// their frames back would cost more than unwinding does. No call takes a lock.
+class Depot {
+ public:
+  [[nodiscard]] bool start(Catalog& catalog) noexcept;
+
+  /// None if the stack is new.
+  [[nodiscard]] format::StackId find(StackHash hash) const noexcept {
+    const std::span<const Slot> slots = table_.slots();
+    for (std::size_t index = hash.value();; ++index) {
+      const std::uint64_t entry = slots[index & (slots.size() - 1)].load(std::memory_order_acquire);
+      if ((entry ^ hash.value()) <= kMaxId || entry == 0) return format::StackId(entry & kMaxId);
+    }
+  }
+
+  /// None when the depot or the catalog is full, which makes the capture incomplete.
+  format::StackId intern(CallList& stack) noexcept;
+
+  [[nodiscard]] std::span<const format::Frame> frames_of(format::StackId stack) const noexcept;
+
+  void restart_after_fork() noexcept { table_.restart_after_fork(); }
+
+ private:
+  /// The hash, with the id in place of the low bits that chose the slot.
+  using Slot = std::atomic<std::uint64_t>;
+  static constexpr std::uint64_t kMaxId = (1 << 22) - 1;
+
+  struct Stored {
+    std::span<const format::Frame> frames;
+    std::uint64_t hash;
+  };
+
+  format::StackId define(StackHash hash, CallList& stack) noexcept;
+  void insert(std::uint64_t id, std::span<Slot> slots) const noexcept;
+
+  GrowingTable<Slot> table_;
+  Catalog* catalog_ = nullptr;
+  Stored* by_id_ = nullptr;
+  std::atomic<std::uint64_t> last_id_{0};
+};
+
+}  // namespace heapwright::tracer::stacks

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <ucontext.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+// All that stack capture knows about processors.
+namespace heapwright::tracer::stacks {
+
+#if defined(__x86_64__)
+
+/// Whether UnwindRule can describe this processor's frames. Otherwise libunwind takes every stack.
+inline constexpr bool kHasUnwindRules = true;
+inline constexpr std::uint64_t kDwarfFramePointer = 6;
+inline constexpr std::uint64_t kDwarfStackPointer = 7;
+
+/// A register by its DWARF number, which libunwind uses too.
+inline std::optional<std::uintptr_t> register_of(const ucontext_t& context, std::size_t number) noexcept {
+  static constexpr std::array kOrder{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+                                     REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+  if (number >= kOrder.size()) return std::nullopt;
+  return context.uc_mcontext.gregs[kOrder[number]];
+}
+
+inline std::uintptr_t instruction_of(const ucontext_t& context) noexcept { return context.uc_mcontext.gregs[REG_RIP]; }
+
+#elif defined(__aarch64__)
+
+inline constexpr bool kHasUnwindRules = false;
+inline constexpr std::uint64_t kDwarfFramePointer = 29;
+inline constexpr std::uint64_t kDwarfStackPointer = 31;
+
+inline std::optional<std::uintptr_t> register_of(const ucontext_t& context, std::size_t number) noexcept {
+  const mcontext_t& machine = context.uc_mcontext;
+  if (number < kDwarfStackPointer) return machine.regs[number];
+  const std::array rest{machine.sp, machine.pc, machine.pstate};
+  if (number - kDwarfStackPointer >= rest.size()) return std::nullopt;
+  return rest[number - kDwarfStackPointer];
+}
+
+inline std::uintptr_t instruction_of(const ucontext_t& context) noexcept { return context.uc_mcontext.pc; }
+
+#else
+#error "The tracer supports x86-64 and ARM64. Configure with -DHEAPWRIGHT_TOOLS=OFF for the allocators alone."
+#endif
+
+}  // namespace heapwright::tracer::stacks

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "os/address_space.hpp"
+
+namespace heapwright::tracer::stacks {
+
+inline std::uintptr_t word_at(std::uintptr_t address) noexcept {
+  std::uintptr_t word = 0;
+  std::memcpy(&word, reinterpret_cast<const void*>(address), sizeof word);
+  return word;
+}
+
+/// Keeps an unwinder from faulting where a stack is damaged or a table is wrong. It asks the system about each page
+/// once. Zeroed memory is an empty set.
+class ReadablePages {
+ public:
+  [[nodiscard]] bool holds_word(std::uintptr_t address) noexcept {
+    // Keeping the low bits makes a misaligned word, which could straddle two pages, match no entry.
+    const std::uintptr_t key = ~(address & ~(kPageBytes - sizeof address));
+    std::uintptr_t& entry = inverted_pages_[address / kPageBytes % inverted_pages_.size()];
+    if (entry == key) [[likely]] {
+      return true;
+    }
+    if (address % sizeof address != 0 || !os::is_readable(address)) return false;
+    entry = key;
+    return true;
+  }
+
+ private:
+  /// The smallest that any supported system has.
+  static constexpr std::uintptr_t kPageBytes = 4096;
+
+  std::array<std::uintptr_t, 512> inverted_pages_;
+};
+
+}  // namespace heapwright::tracer::stacks

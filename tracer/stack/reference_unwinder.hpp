@@ -1,0 +1,28 @@
+#pragma once
+
+#include <ucontext.h>
+
+#include <cstdint>
+
+#include "tracer/stack/capture.hpp"
+#include "tracer/stack/depot.hpp"
+#include "tracer/stack/readable_pages.hpp"
+
+// libunwind: the fallback for unusual frames, and the authority that the fast path is compared with.
+//
+// It is driven as if it unwound another process, through callbacks. That keeps it from the loader's lock, from its
+// pipe, from its per-thread caches, and from remembering anything about a plugin that may be unloaded.
+namespace heapwright::tracer::stacks {
+
+void start_reference_unwinder() noexcept;
+
+/// The stack that begins at the site, which is a caller of this function. At least one frame; false if that is all
+/// because libunwind could not be used. `context` is scratch space.
+bool unwind_from_site(CallSite site, ucontext_t& context, ReadablePages& pages, CallList& stack) noexcept;
+
+/// The stack that a signal interrupted. At least one frame.
+void unwind_interrupted(const ucontext_t& context, ReadablePages& pages, CallList& stack) noexcept;
+
+void restart_reference_unwinder_after_fork() noexcept;
+
+}  // namespace heapwright::tracer::stacks

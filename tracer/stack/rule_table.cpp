@@ -1,0 +1,45 @@
+#include "tracer/stack/rule_table.hpp"
+
+#include "os/address_space.hpp"
+#include "os/saved_errno.hpp"
+#include "tracer/stack/modules.hpp"
+
+namespace heapwright::tracer::stacks {
+
+UnwindRule RuleTable::learn(std::uintptr_t return_address) noexcept {
+  const os::SavedErrno saved;
+  // A call that never returns can be the last instruction of its function.
+  const std::uintptr_t call = return_address - 1;
+  const std::optional<os::LoadedObject> object = os::find_loaded_object(call);
+  if (!object && !os::is_readable(call)) return {.kind = UnwindRule::Kind::not_code};
+
+  const format::ModuleId module = object ? module_of(*object) : format::ModuleId{};
+  UnwindRule rule = read_unwind_rule(object ? object->unwind_index : nullptr, call);
+  rule.module = static_cast<std::uint16_t>(module);
+  rule.is_in_plugin = is_plugin(module);
+
+  const auto packed = std::bit_cast<std::uint64_t>(rule);
+  if (!store(table_.slots(), return_address, packed, false)) {
+    const std::span<Slot> slots = table_.make_room([](const Slot& old, std::span<Slot> larger) {
+      if (const std::uintptr_t key = old.return_address.load(); key != 0) store(larger, key, old.rule.load(), true);
+    });
+    store(slots, return_address, packed, true);
+  }
+  return rule;
+}
+
+bool RuleTable::store(std::span<Slot> slots, std::uintptr_t return_address, std::uint64_t rule,
+                      bool may_claim) noexcept {
+  for (std::size_t probe = 0; probe < slots.size(); ++probe) {
+    Slot& slot = slots[(home_of(return_address) + probe) & (slots.size() - 1)];
+    std::uintptr_t key = slot.return_address.load();
+    if (key == 0 && !may_claim) break;
+    if ((key == 0 && slot.return_address.compare_exchange_strong(key, return_address)) || key == return_address) {
+      slot.rule.store(rule);
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace heapwright::tracer::stacks
