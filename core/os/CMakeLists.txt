@@ -5,6 +5,10 @@ heapwright_freestanding_target(heapwright_os_base)
 if(HEAPWRIGHT_TOOLS)
   # Never allocates, so the tracer may use all of it.
   add_library(heapwright_os STATIC $<TARGET_OBJECTS:heapwright_os_base>
+    address_space.cpp
+    loaded_objects.cpp
+    metadata_pages.cpp
+    tasks.cpp
     file.cpp
     socket.cpp
     crash_signals.cpp

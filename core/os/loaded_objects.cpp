@@ -96,7 +96,8 @@ std::span<const std::byte> build_id_of(const LoadedObject& object) noexcept {
 }
 
 void append_absolute_path(const LoadedObject& object, Path& path) noexcept {
-  // A relative name says nothing once the working folder has changed, and a name under /proc nothing to another process.
+  // A relative name says nothing once the working folder has changed, and a name under /proc nothing to another
+  // process.
   const std::string_view given = object.name;
   const bool is_usable = given.starts_with('/') && !given.starts_with("/proc/");
   if (char* buffer = is_usable ? nullptr : map_metadata_array<char>(MappingReader::kBufferBytes)) {

@@ -1,8 +1,9 @@
 #include "tracer/stack/capture.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <utility>
 
+#include "os/environment.hpp"
 #include "os/file.hpp"
 #include "os/saved_errno.hpp"
 #include "os/text.hpp"
@@ -102,8 +103,7 @@ template <class Work>
 
 void start(Catalog& catalog) noexcept {
   const os::SavedErrno saved;
-  const char* setting = std::getenv("HEAPWRIGHT_VERIFY_STACKS");
-  verifies = setting != nullptr && std::string_view(setting) == "1";
+  verifies = os::environment("HEAPWRIGHT_VERIFY_STACKS") == "1";
   start_modules(catalog);
   start_reference_unwinder();
   workspaces.restart(nullptr);

@@ -35,7 +35,9 @@ struct CallList {
 /// A stack's hash is built from the outermost frame inwards, so that stacks with the same callers share the work.
 class StackHash {
  public:
-  static constexpr StackHash of_no_frames(bool is_truncated) noexcept { return StackHash(is_truncated ? ~kSeed : kSeed); }
+  static constexpr StackHash of_no_frames(bool is_truncated) noexcept {
+    return StackHash(is_truncated ? ~kSeed : kSeed);
+  }
   StackHash() noexcept = default;
 
   [[nodiscard]] constexpr StackHash with_callee(Call call) const noexcept {

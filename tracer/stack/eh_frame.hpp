@@ -22,7 +22,8 @@ class DwarfReader {
   template <class Value>
   Value fixed() noexcept {
     Value value{};
-    if (const DwarfReader bytes = block(sizeof value); !has_failed_) std::memcpy(&value, bytes.position(), sizeof value);
+    if (const DwarfReader bytes = block(sizeof value); !has_failed_)
+      std::memcpy(&value, bytes.position(), sizeof value);
     return value;
   }
   std::uint8_t byte() noexcept { return fixed<std::uint8_t>(); }
