@@ -1,6 +1,7 @@
 #include "tracer/stream/ring_merger.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "os/clock.hpp"
 
