@@ -1,3 +1,51 @@
 add_library(heapwright_headers INTERFACE)
 target_include_directories(heapwright_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(heapwright_headers INTERFACE cxx_std_20)
+
+# The two libraries that a game links have the same sources; heapwright/detail/build.hpp tells them apart.
+function(heapwright_allocator_library target export_name)
+  add_library(${target} STATIC
+    build_marker.cpp
+    failure.cpp
+    heap.cpp
+    heap_shortage.cpp
+    lock.cpp
+    plain_arena.cpp
+    plain_arena_regions.cpp
+    plain_pool_observer.cpp
+    pool_chunks.cpp
+    pool_core.cpp
+    region_list.cpp
+    registry.cpp
+    system_memory.cpp
+    thread_arenas.cpp
+    ../os/memory_checker.cpp
+    $<TARGET_OBJECTS:heapwright_os_base>
+  )
+  add_library(heapwright::${export_name} ALIAS ${target})
+  heapwright_freestanding_target(${target})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${export_name})
+  install(TARGETS ${target} EXPORT heapwright-${export_name}-targets)
+endfunction()
+
+# Alone in its archive member, so that mixing the builds gives one error, which names the cause.
+set_source_files_properties(build_marker.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+heapwright_allocator_library(heapwright_core core)
+set_target_properties(heapwright_core PROPERTIES OUTPUT_NAME heapwright-core)
+install(DIRECTORY include/ TYPE INCLUDE)
+
+file(STRINGS ${PROJECT_SOURCE_DIR}/tracer/CMakeLists.txt has_runtime REGEX heapwright_tracer_runtime)
+if(HEAPWRIGHT_TOOLS AND has_runtime)
+  heapwright_allocator_library(heapwright_traced tracer)
+  set_target_properties(heapwright_traced PROPERTIES OUTPUT_NAME heapwright-traced)
+  target_compile_definitions(heapwright_traced PUBLIC HEAPWRIGHT_TRACED)
+  target_include_directories(heapwright_traced PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/tracer/include>)
+  target_link_libraries(heapwright_traced PUBLIC heapwright_tracer_runtime)
+  # This symbol refers to the tracer's library, so --as-needed keeps it even in a game that includes no header.
+  target_link_options(heapwright_traced INTERFACE
+                      LINKER:--undefined=heapwright_instrumented_build_must_link_heapwright_tracer)
+endif()

@@ -8,6 +8,9 @@
 // arena or the traced one; these are the types that the two share.
 namespace heapwright::detail {
 
+/// The most shards that one heap has.
+inline constexpr std::size_t kMaxShards = 64;
+
 template <class Arena>
 struct ArenaSetup {
   std::string_view name;

@@ -148,6 +148,20 @@ class Tlsf {
         heads_[level * kClassesPerLevel + static_cast<unsigned>(std::bit_width(classes_[level])) - 1]);
   }
 
+  /// Whether the lists hold just `free_blocks` blocks, each in its class. No link is followed before `is_free(link)`.
+  template <class Predicate>
+  [[nodiscard]] bool has_sound_lists(std::size_t free_blocks, Predicate is_free) const noexcept {
+    for (unsigned size_class = 0; size_class < kClasses; ++size_class) {
+      if ((first_class_from(size_class) == size_class) != (heads_[size_class] != Block{})) return false;
+      Block previous{};
+      for (Block block = heads_[size_class]; block != Block{}; previous = block, block = storage_.next(block)) {
+        if (free_blocks-- == 0 || !is_free(block)) return false;
+        if (storage_.previous(block) != previous || class_of(storage_.extent(block)) != size_class) return false;
+      }
+    }
+    return free_blocks == 0;
+  }
+
   /// Forgets every free block.
   void clear() noexcept {
     levels_ = 0;

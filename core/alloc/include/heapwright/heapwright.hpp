@@ -1,0 +1,9 @@
+#pragma once
+
+// All of Heapwright's C++ interface. Frames, marks, tags and scopes come with any of these.
+
+#include "heapwright/adapters.hpp"
+#include "heapwright/config.hpp"
+#include "heapwright/heap.hpp"
+#include "heapwright/pool.hpp"
+#include "heapwright/registry.hpp"
