@@ -11,6 +11,7 @@ namespace heapwright::analysis {
 using format::AllocatorId;
 using format::AllocatorKind;
 using format::ArenaId;
+using format::Counter;
 using format::Event;
 using format::EventKind;
 using format::ModuleId;
@@ -33,6 +34,9 @@ inline constexpr auto kGapEvent = static_cast<EventKind>(0xFF);
 
 /// Hears how far a job is, from 0 to 1, about once a chunk, and returns false to stop it. May be empty.
 using Progress = std::function<bool(double fraction)>;
+
+/// Gives one stack for all that should count as one site, such as Symbols::group.
+using SiteOf = std::function<StackId(StackId)>;
 
 /// Thrown by a job whose Progress returned false.
 class Cancelled : public std::runtime_error {
@@ -63,7 +67,7 @@ struct Limits {
   /// Arenas over the whole capture.
   std::uint64_t arenas = 1 << 20;
   /// The memory that all definitions take together.
-  std::uint64_t definition_bytes = 1 << 30;
+  std::uint64_t definition_bytes = 1 << 29;
 };
 
 }  // namespace heapwright::analysis

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -36,7 +38,7 @@ class Capture {
  public:
   /// Reads only the header. Throws format::UnreadableCapture.
   explicit Capture(const std::string& path, const CaptureOptions& options = {});
-  Capture(os::File file, std::string name, const CaptureOptions& options = {});
+  Capture(os::File file, const std::string& name, const CaptureOptions& options = {});
 
   /// Reads the whole chunks that the file has beyond those already read. False if `progress` stopped it first; a
   /// later call goes on from there. Damage ends the reading for good, and is in status().
@@ -73,7 +75,10 @@ class Capture {
     std::uint64_t frame;
   };
 
-  void replay_chunk();
+  Capture(std::unique_ptr<format::ChunkReader> reader, std::string name, const CaptureOptions& options);
+
+  void replay_chunk(format::ChunkKind kind);
+  void begin_gap();
   void note_landmark(const Event& event);
   void check_layouts();
 
@@ -86,12 +91,13 @@ class Capture {
   State head_;
   std::vector<IndexEntry> index_;
   std::vector<Mark> marks_;
-  absl::flat_hash_map<NameId, std::uint64_t> mark_counts_;
+  absl::flat_hash_set<NameId> marked_names_;
   Timelines timelines_;
   FrameLog frames_;
   /// The frame under way, with the capture's counts at its start.
   FrameTotals open_frame_;
   Keyframes keyframes_;
+  bool has_checked_layouts_ = false;
 };
 
 /// Opens a file and reads all of it. Throws format::UnreadableCapture or Cancelled.

@@ -4,6 +4,12 @@
 
 namespace heapwright::analysis {
 
+/// Replaces `events` with those of the reader's events or gap chunk. False if it is damaged.
+bool load_events(format::ChunkKind kind, format::ChunkReader& reader, std::vector<Event>& events);
+
+/// How far ahead of the replay a block's entry is fetched.
+inline constexpr std::size_t kPrefetchEvents = 12;
+
 /// Decodes the events that a capture has already read, from any position, without replaying them.
 /// Throws format::UnreadableCapture if the file has changed since.
 class EventStream {
@@ -40,7 +46,8 @@ class Cursor {
 
  private:
   void move_to(Position position, const Progress& progress);
-  void apply(const Event& event);
+  template <class Before>
+  void advance(Position position, const Progress& progress, Before before);
 
   const Capture* capture_;
   EventStream stream_;

@@ -23,7 +23,7 @@ class Keyframe {
   std::size_t bytes_ = 0;
 };
 
-/// Keyframes spread evenly over a file. When they outgrow their budget, every other one goes.
+/// Keyframes spread evenly over a file, within a budget.
 class Keyframes {
  public:
   explicit Keyframes(std::size_t budget_bytes) : budget_bytes_(budget_bytes) {}
@@ -35,11 +35,13 @@ class Keyframes {
   [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
 
  private:
+  static constexpr std::uint64_t kMaxCount = 128;
+
   std::size_t budget_bytes_;
   std::size_t bytes_ = 0;
-  std::vector<Keyframe> keyframes_;
-  std::uint64_t wanted_count_ = 128;
-  std::uint64_t spacing_bytes_ = 0;
+  /// Each with its offset.
+  std::vector<std::pair<std::uint64_t, Keyframe>> keyframes_;
+  std::uint64_t wanted_count_ = kMaxCount;
   std::uint64_t last_offset_ = 0;
   Position last_position_ = 0;
 };

@@ -66,5 +66,6 @@ struct OccupiedRegion {
 
 /// The regions in which an allocator can place blocks. Nothing where a FreeMap would not be known.
 std::optional<std::vector<OccupiedRegion>> occupied_regions(const State& state, AllocatorId allocator);
+FreeMap free_map(const std::vector<OccupiedRegion>& regions);
 
 }  // namespace heapwright::analysis

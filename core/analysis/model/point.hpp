@@ -15,4 +15,7 @@ namespace heapwright::analysis {
 ///   NAME, NAME#2   the first mark of that name, or the second; mark:NAME if the name reads as one of the above
 Position resolve_point(const Capture& capture, std::string_view point, AllocatorId peak_of = {});
 
+/// For the message of a BadQuery: it has "a", "b" and 3 more.
+std::string choices_text(std::span<const std::string_view> names);
+
 }  // namespace heapwright::analysis

@@ -45,6 +45,8 @@ struct AllocatorState : Totals {
   AllocatorId family{};
   /// Where peak_bytes was first reached, as far as the capture saw it.
   Position peak_position = 0;
+  /// The most that live and held blocks have been together.
+  std::uint64_t peak_blocks_with_held = 0;
   std::uint64_t created_ns = 0;
   std::optional<std::uint64_t> destroyed_ns;
   /// It was destroyed long ago or in a gap, and only its totals are left: no blocks, regions or latencies.
@@ -56,7 +58,7 @@ struct AllocatorState : Totals {
   std::vector<SlowOperation> slowest;
 
   /// False from a gap until its sync ends. The figures are then too low, and must not be shown as its state.
-  [[nodiscard]] bool is_known() const noexcept { return unknown_arenas == 0; }
+  [[nodiscard]] bool is_known() const noexcept { return !waits_for_sync && syncing_arenas == 0 && !has_failed_sync; }
 
   static constexpr std::size_t kSlowestKept = 16;
 
@@ -65,9 +67,11 @@ struct AllocatorState : Totals {
   std::vector<LatencyHistogram> latency_of_closed_arenas;
   std::uint32_t arenas_seen = 0;
   std::uint32_t open_arenas = 0;
-  std::uint32_t unknown_arenas = 0;
+  std::uint32_t syncing_arenas = 0;
   std::uint32_t slow_threshold_ns = 0;
   bool has_missed_events = false;
+  bool waits_for_sync = false;
+  bool has_failed_sync = false;
   bool is_changed = false;
   /// The least and most live bytes since State::take_changes.
   std::uint64_t low_bytes = 0;
@@ -82,7 +86,7 @@ struct Site {
   std::uint64_t live_bytes = 0;
   std::uint64_t allocations = 0;
   std::uint64_t allocated_bytes = 0;
-  /// Released in the frame of their allocation or the next; until a frame has ended, within 16 ms.
+  /// Released in the frame of their allocation or the next; in frame 0, or with no frames, within 16 ms.
   std::uint64_t short_lived_blocks = 0;
   std::uint64_t short_lived_bytes = 0;
   /// The site's own most live blocks, and the sizes that it asked for.
@@ -127,8 +131,10 @@ struct Region {
   bool is_dedicated = false;
 };
 
+/// How much of an arena the replay knows.
+enum class Phase : std::uint8_t { known, unknown, syncing, closed };
+
 struct ArenaState {
-  enum class Phase : std::uint8_t { known, unknown, syncing, closed };
   struct Hold {
     std::uint64_t address;
     std::uint32_t serial;
@@ -151,6 +157,8 @@ struct ArenaState {
   Latencies latency;
   /// The histograms of the sync that is under way have begun to replace the old ones.
   bool has_synced_latency = false;
+
+  [[nodiscard]] bool is_followed() const noexcept { return phase == Phase::known || phase == Phase::syncing; }
 };
 
 /// What a program's allocators hold at one position. It grows with live blocks, stacks and allocators, never with
@@ -164,16 +172,16 @@ class State {
   /// The frame that is under way, which is also the number of those that have ended.
   [[nodiscard]] std::uint64_t frame() const noexcept { return frame_; }
   /// False from a gap until every arena has been synced.
-  [[nodiscard]] bool is_known() const noexcept { return is_known_; }
+  [[nodiscard]] bool is_known() const noexcept { return all_.is_known(); }
   /// There was a gap before this position, so totals by site, and the overall peak, are lower bounds.
-  [[nodiscard]] bool has_missed_events() const noexcept { return has_missed_events_; }
+  [[nodiscard]] bool has_missed_events() const noexcept { return all_.has_missed_events; }
 
   /// Over all heaps and pools that exist.
-  [[nodiscard]] std::uint64_t live_bytes() const noexcept { return live_bytes_; }
-  [[nodiscard]] std::uint64_t peak_bytes() const noexcept { return peak_bytes_; }
-  [[nodiscard]] Position peak_position() const noexcept { return peak_position_; }
-  /// What the capture saw, over all heaps and pools. Only the first three fields are kept.
-  [[nodiscard]] const Totals& seen() const noexcept { return seen_; }
+  [[nodiscard]] std::uint64_t live_bytes() const noexcept { return all_.live_bytes; }
+  [[nodiscard]] std::uint64_t peak_bytes() const noexcept { return all_.peak_bytes; }
+  [[nodiscard]] Position peak_position() const noexcept { return all_.peak_position; }
+  /// As one allocator with id 0: the figures above, and the allocations, releases and bytes that the capture saw.
+  [[nodiscard]] const AllocatorState& all() const noexcept { return all_; }
 
   /// All that have existed, in order of appearance.
   [[nodiscard]] const std::vector<AllocatorState>& allocators() const noexcept { return allocators_; }
@@ -184,10 +192,14 @@ class State {
   [[nodiscard]] const std::vector<Site>& sites() const noexcept { return sites_; }
   /// The site's share of peak_bytes().
   [[nodiscard]] std::uint64_t bytes_at_peak(const Site& site) const noexcept {
-    return site.noted_peak == peak_position_ ? site.noted_bytes : site.live_bytes - site.abandoned_bytes;
+    return site.noted_peak == peak_position() ? site.noted_bytes : site.live_bytes - site.abandoned_bytes;
   }
-  /// Whether a block that was released now would count as short-lived.
-  [[nodiscard]] bool is_short_lived(const Block& block) const noexcept;
+  [[nodiscard]] std::optional<std::uint32_t> find_site(AllocatorId family, StackId stack) const {
+    const auto found = site_indices_.find(site_key(family, stack));
+    return found != site_indices_.end() ? std::optional(found->second) : std::nullopt;
+  }
+  /// Whether a block counts as short-lived if the next event releases it.
+  [[nodiscard]] bool is_short_lived(const Block& block, std::uint64_t released_ns) const noexcept;
 
   [[nodiscard]] const ArenaState* arena(ArenaId id) const;
   [[nodiscard]] const absl::flat_hash_map<ArenaId, ArenaState>& arenas() const noexcept { return arenas_; }
@@ -197,9 +209,12 @@ class State {
   /// Live and held blocks, spans and regions.
   [[nodiscard]] std::uint64_t stored_blocks() const noexcept { return stored_blocks_; }
 
+  /// Describes a timed event that is about to be applied.
+  [[nodiscard]] SlowOperation operation_of(const Event& event) const;
+
   // The rest is for Capture and Cursor.
 
-  /// Null, or what is impossible about the event, which then has changed no figure.
+  /// Null, or what is impossible about the event, which then has changed no block or total.
   [[nodiscard]] const char* apply(const Event& event, const Definitions& definitions);
   /// A hint that the event will be applied soon.
   void prefetch(const Event& event) const noexcept {
@@ -223,30 +238,49 @@ class State {
     ArenaState* arena = nullptr;
   };
 
+  static std::uint64_t site_key(AllocatorId family, StackId stack) noexcept {
+    return std::uint64_t{number(family)} << 32 | number(stack);
+  }
+
   // Blocks and regions, in state.cpp.
+  const char* dispatch(const Event& event, const Definitions& definitions);
   const char* apply_to_arena(const Event& event, ArenaState& arena, const Definitions& definitions);
   const char* put_block(const Event& event, ArenaState& arena, const Definitions& definitions);
   const char* release_block(const Event& event, ArenaState& arena);
   const char* evict_block(const Event& event, ArenaState& arena);
   const char* put_region(const Event& event, ArenaState& arena);
   const char* remove_region(const Event& event, ArenaState& arena);
+  void hold(std::uint64_t address, Block& block, ArenaState& arena);
   void count_in(std::uint64_t address, const Block& block, ArenaState& arena);
   void count_out(std::uint64_t address, const Block& block, ArenaState& arena);
   void count_release(const Block& block, ArenaState& arena);
   void count_region(const Region& region, const ArenaState& arena, std::uint64_t sign);
   void clear_blocks(ArenaState& arena, bool are_released);
-  void time_operation(const Event& event, ArenaState& arena, const Block* block);
-  void note_change(std::uint32_t allocator_index);
-  Site& site_to_change(std::uint32_t index);
+  void time_operation(const Event& event, ArenaState& arena);
+  void note_slow_operation(const Event& event, AllocatorState& allocator);
+  void note_change(std::uint32_t allocator_index) {
+    if (!std::exchange(allocators_[allocator_index].is_changed, true)) changed_.push_back(allocator_index);
+  }
+  /// A site's share of the peak is noted at its first change after that peak, so a new peak costs nothing.
+  Site& site_to_change(std::uint32_t index) {
+    Site& site = sites_[index];
+    site.noted_bytes = bytes_at_peak(site);
+    site.noted_peak = all_.peak_position;
+    return site;
+  }
   std::optional<std::uint32_t> site_index(AllocatorId family, StackId stack, const Definitions& definitions);
 
   // The life of arenas, gaps and syncs, in state_arenas.cpp.
-  const char* apply_rare(const Event& event, const Definitions& definitions);
+  const char* apply_global(const Event& event);
+  const char* apply_without_arena(const Event& event, const Definitions& definitions);
   const char* open_arena(const Event& event, const Definitions& definitions);
   const char* apply_sync_total(const Event& event, ArenaState& arena);
   const char* end_sync(const Event& event, ArenaState& arena);
   void close_arena(ArenaId id);
   void drop_arena(ArenaId id);
+  void lose_arena(ArenaId id);
+  void note_arena_gone(std::uint32_t allocator_index);
+  [[nodiscard]] std::uint64_t stored_blocks_of(const AllocatorState& allocator) const;
   void summarise_old_allocators();
   void begin_gap();
   void end_gap();
@@ -257,12 +291,8 @@ class State {
   std::uint64_t frame_ = 0;
   std::uint64_t frame_start_ns_ = 0;
   std::uint64_t previous_frame_start_ns_ = 0;
-  bool is_known_ = true;
-  bool has_missed_events_ = false;
-  std::uint64_t live_bytes_ = 0;
-  std::uint64_t peak_bytes_ = 0;
-  Position peak_position_ = 0;
-  Totals seen_;
+  bool has_sync_begun_ = false;
+  AllocatorState all_;
   std::uint64_t stored_blocks_ = 0;
   std::uint64_t stored_extent_bytes_ = 0;
   std::vector<AllocatorState> allocators_;
@@ -275,6 +305,7 @@ class State {
   /// Destroyed allocators that still have their details, oldest first, and the blocks that those hold.
   std::deque<std::uint32_t> destroyed_;
   std::uint64_t destroyed_blocks_ = 0;
+  std::uint64_t destroyed_blocks_budget_ = 1 << 18;
 };
 
 }  // namespace heapwright::analysis

@@ -28,8 +28,9 @@ struct Status {
   /// What is wrong with the file, and at which byte. Nothing after that was read.
   std::optional<std::string> damage;
   bool has_blind_spots = false;
+  bool ends_inside_chunk = false;
 
-  [[nodiscard]] bool is_cut() const noexcept { return !end && !damage; }
+  [[nodiscard]] bool is_cut() const noexcept { return (!end || ends_inside_chunk) && !damage; }
   /// It covers the program from its start to its exit or death, with nothing missing.
   [[nodiscard]] bool is_complete() const noexcept;
 };
@@ -39,11 +40,20 @@ std::vector<std::string> reasons_incomplete(const Status& status, const Definiti
 
 struct Outline {
   Definitions definitions;
-  /// Its `events` is 0, its `gaps` is empty, and damage inside events chunks is not seen.
   Status status;
+
+  /// Moves to the next events or gap chunk, and takes in the other chunks on the way. Nothing at the file's end, or
+  /// at damage.
+  std::optional<format::ChunkKind> next_events(format::ChunkReader& reader);
+  /// Records what is wrong with the reader's current chunk.
+  void note_damage(const format::ChunkReader& reader, std::string_view reason);
+
+ private:
+  void take(format::ChunkKind kind, format::ChunkReader& reader);
 };
 
-/// Reads a capture without its events, which costs little however many there are.
+/// Reads a capture without its events, which costs little however many there are. So the status has no count of
+/// events, no times of gaps, and no damage that lies inside an events chunk.
 Outline read_outline(format::ChunkReader reader, const Limits& limits = {});
 
 }  // namespace heapwright::analysis

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <vector>
 
@@ -40,11 +41,13 @@ struct FreeSample {
   void absorb(const FreeSample& later) noexcept { *this = later; }
 };
 
+inline constexpr unsigned kFinestShift = 14;
+
 /// At most one sample for each stretch of 2^shift ns. The stretches double whenever there would be too many.
 template <class Value>
 struct Series {
   std::vector<Value> samples;
-  unsigned shift = 14;
+  unsigned shift = kFinestShift;
 
   void add(const Value& value, std::size_t capacity) {
     append(samples, value, shift);
@@ -83,12 +86,14 @@ class Timelines {
 
   // The rest is for Capture and zoom().
 
-  /// Events before this time can be applied without a call of record().
-  [[nodiscard]] std::uint64_t next_record_ns() const noexcept { return next_record_ns_; }
+  /// Whether record() must be called before this event is applied.
+  [[nodiscard]] bool is_due(const Event& event) const noexcept {
+    return event.time_ns >= next_record_ns_ || event.kind == kGapEvent;
+  }
   /// Notes what has changed in the state.
-  void record(State& state);
+  void record(State& state, const Definitions& definitions);
   /// Notes every allocator, as the start of a range.
-  void record_all(State& state);
+  void record_all(State& state, const Definitions& definitions);
 
  private:
   struct Track {
@@ -96,16 +101,25 @@ class Timelines {
     std::vector<Sample> recent;
     Series<FreeSample> free;
     std::uint64_t surveyed_blocks = 0;
+    std::uint64_t surveys_missed = 0;
     bool needs_survey = false;
+    bool has_ended = false;
   };
 
-  void add(AllocatorId allocator, const Sample& sample);
-  void survey(const State& state);
+  void add(const AllocatorState& allocator, std::uint64_t time_ns);
+  void end_track(AllocatorId allocator, Track& track);
+  void survey(const State& state, const Definitions& definitions);
   [[nodiscard]] std::span<const Sample> finest(AllocatorId allocator, std::uint64_t from_ns) const;
 
   std::map<AllocatorId, Track> tracks_;
   std::vector<AllocatorId> unsurveyed_;
+  /// Tracks of destroyed allocators that have not been cut down yet, oldest first.
+  std::deque<AllocatorId> ended_;
+  std::size_t ended_samples_ = 0;
+  std::size_t living_tracks_ = 0;
   std::size_t capacity_ = 2048;
+  Position first_position_ = 0;
+  std::uint64_t first_ns_ = 0;
   std::uint64_t next_record_ns_ = 0;
   std::uint64_t next_survey_ns_ = 0;
 };

@@ -26,9 +26,10 @@ struct FrameQuery {
   Filter filter;
   std::size_t frames = 10;
   std::size_t sites_per_frame = 5;
+  SiteOf site_of;
 };
 
-/// Decodes the capture once and replays nothing. For the sites of any one frame there is site_totals.
+/// Costs a replay. For the sites of any one frame there is site_totals.
 FrameReport busiest_frames(const Capture& capture, const FrameQuery& query, const Progress& progress = {});
 
 }  // namespace heapwright::analysis

@@ -39,9 +39,6 @@ struct HoleReport {
   std::vector<Pin> pins;
 };
 
-/// Gives one stack for all that should count as one site.
-using SiteOf = std::function<StackId(StackId)>;
-
 /// Takes O(n log n) in the heap's blocks, however many sites there are.
 HoleReport find_holes(const State& state, const Definitions& definitions, AllocatorId heap, const SiteOf& site_of = {});
 

@@ -21,6 +21,9 @@ struct PoolAdvice {
   bool is_lower_bound = false;
 };
 
+/// Rounded up.
+std::uint64_t with_headroom(std::uint64_t amount, double percent);
+
 /// `samples` are the pool's, from Timelines. Without them `only_rises` is false.
 PoolAdvice advise_pool(const AllocatorState& pool, std::span<const Sample> samples, double headroom_percent = 25);
 

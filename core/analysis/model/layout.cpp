@@ -1,0 +1,153 @@
+#include "analysis/model/layout.hpp"
+
+#include <algorithm>
+
+namespace heapwright::analysis {
+namespace {
+
+using Extents = std::vector<OccupiedRegion::Extent>;
+
+void append_extents(const ArenaState& arena, Extents& extents) {
+  for (const auto& [address, block] : arena.blocks) {
+    if (block.extent != 0) extents.push_back({address - block.lead, address - block.lead + block.extent, &block});
+  }
+}
+
+/// A closed shard has given its regions back, but the blocks that it leaked still lie in them.
+bool is_orphan(const ArenaState& arena) {
+  return arena.is_shard && arena.phase == Phase::closed && arena.regions.empty();
+}
+
+/// Sorts an arena's blocks into its regions. False if they overlap or lie outside.
+bool append_regions(const ArenaState& arena, std::vector<OccupiedRegion>& regions) {
+  Extents extents;
+  extents.reserve(arena.blocks.size());
+  append_extents(arena, extents);
+  std::ranges::sort(extents, {}, &OccupiedRegion::Extent::start);
+
+  auto next = extents.begin();
+  std::uint64_t covered = 0;
+  for (const auto& [address, region] : arena.regions) {
+    if (region.start < covered) return false;
+    covered = region.start;
+    const std::uint64_t end = region.start + region.extent;
+    OccupiedRegion occupied{region, {}};
+    for (; next != extents.end() && next->start < end; ++next) {
+      if (next->start < covered || next->end > end) return false;
+      covered = next->end;
+      if (!next->block->is_held) occupied.extents.push_back(*next);
+    }
+    covered = end;
+    if (!region.is_dedicated) regions.push_back(std::move(occupied));
+  }
+  return next == extents.end();
+}
+
+/// Puts orphans where the spans that held them have been released.
+void place_orphans(Extents orphans, std::vector<OccupiedRegion>& regions) {
+  std::erase_if(orphans, [](const auto& orphan) { return orphan.block->is_held; });
+  std::ranges::sort(orphans, {}, &OccupiedRegion::Extent::start);
+  for (auto& [region, extents] : regions) {
+    Extents merged;
+    auto orphan = std::ranges::lower_bound(orphans, region.start, {}, &OccupiedRegion::Extent::start);
+    std::uint64_t covered = region.start;
+    const auto fill_until = [&](std::uint64_t limit) {
+      for (; orphan != orphans.end() && orphan->start < limit; ++orphan) {
+        if (orphan->start < covered || orphan->end > limit) continue;
+        merged.push_back(*orphan);
+        covered = orphan->end;
+      }
+    };
+    for (const auto& extent : extents) {
+      fill_until(extent.start);
+      merged.push_back(extent);
+      covered = extent.end;
+    }
+    fill_until(region.start + region.extent);
+    extents = std::move(merged);
+  }
+}
+
+}  // namespace
+
+std::optional<std::vector<OccupiedRegion>> occupied_regions(const State& state, AllocatorId allocator) {
+  const AllocatorState* owner = state.allocator(allocator);
+  if (owner == nullptr || owner->is_summary || !owner->is_known()) return std::nullopt;
+  std::vector<OccupiedRegion> regions;
+  Extents orphans;
+  for (const ArenaId id : owner->arenas) {
+    const ArenaState& arena = *state.arena(id);
+    if (is_orphan(arena)) {
+      append_extents(arena, orphans);
+    } else if (!append_regions(arena, regions)) {
+      return std::nullopt;
+    }
+  }
+  if (!orphans.empty()) place_orphans(std::move(orphans), regions);
+  return regions;
+}
+
+FreeMap free_map(const std::vector<OccupiedRegion>& regions) {
+  FreeMap map{.is_known = true};
+  const auto add_hole = [&map](std::uint64_t start, std::uint64_t end) {
+    if (start == end) return;
+    map.holes.push_back({start, end - start});
+    map.free_bytes += end - start;
+    map.largest_free_bytes = std::max(map.largest_free_bytes, end - start);
+  };
+  for (const auto& [region, extents] : regions) {
+    std::uint64_t covered = region.start;
+    for (const auto& extent : extents) add_hole(std::exchange(covered, extent.end), extent.start);
+    add_hole(covered, region.start + region.extent);
+  }
+  if (!std::ranges::is_sorted(map.holes, {}, &Hole::start)) std::ranges::sort(map.holes, {}, &Hole::start);
+  return map;
+}
+
+FreeMap free_map(const State& state, AllocatorId allocator) {
+  const auto regions = occupied_regions(state, allocator);
+  return regions ? free_map(*regions) : FreeMap{};
+}
+
+const PlacedBlock* Layout::block_at(std::uint64_t address) const noexcept {
+  const auto after = std::ranges::upper_bound(blocks, address, {}, &PlacedBlock::start);
+  return after != blocks.begin() && address < std::prev(after)->end() ? &*std::prev(after) : nullptr;
+}
+
+Layout layout(const State& state, AllocatorId allocator) {
+  Layout result{.free = free_map(state, allocator)};
+  if (!result.free.is_known) return result;
+  for (const ArenaId id : state.allocator(allocator)->arenas) {
+    const ArenaState& arena = *state.arena(id);
+    for (const auto& [address, region] : arena.regions) {
+      if (!arena.is_shard || region.is_dedicated) result.regions.push_back(region);
+    }
+  }
+  std::ranges::sort(result.regions, {}, &Region::start);
+
+  std::vector<std::uint64_t> shard_starts;
+  for (const ArenaId id : state.allocator(allocator)->arenas) {
+    const ArenaState& arena = *state.arena(id);
+    if (!arena.is_shard) continue;
+    for (const auto& [address, region] : arena.regions) shard_starts.push_back(region.start);
+    if (!is_orphan(arena)) continue;
+    for (const auto& [address, block] : arena.blocks) shard_starts.push_back(address);
+  }
+  std::ranges::sort(shard_starts);
+  for (const ArenaId id : state.allocator(allocator)->arenas) {
+    const ArenaState& arena = *state.arena(id);
+    for (const auto& [address, block] : arena.blocks) {
+      if (block.extent == 0 || (block.is_held && is_orphan(arena))) continue;
+      const PlacedBlock placed{block, address, state.sites()[block.site].stack};
+      if (block.is_span() && !arena.is_shard) {
+        const auto inside = std::ranges::lower_bound(shard_starts, placed.start());
+        if (inside != shard_starts.end() && *inside < placed.end()) continue;
+      }
+      result.blocks.push_back(placed);
+    }
+  }
+  std::ranges::sort(result.blocks, {}, &PlacedBlock::start);
+  return result;
+}
+
+}  // namespace heapwright::analysis

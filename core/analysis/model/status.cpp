@@ -1,0 +1,86 @@
+#include "analysis/model/status.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/report/text.hpp"
+
+namespace heapwright::analysis {
+
+using format::ChunkKind;
+using format::ChunkReader;
+using format::Ending;
+
+bool Status::is_complete() const noexcept {
+  return !is_cut() && !damage && gap_count == 0 && !has_blind_spots && end->ending != Ending::replaced &&
+         end->ending != Ending::detached;
+}
+
+std::vector<std::string> reasons_incomplete(const Status& status, const Definitions& definitions) {
+  std::vector<std::string> reasons;
+  if (status.damage) reasons.push_back("the capture is damaged " + *status.damage);
+  if (status.is_cut()) {
+    reasons.emplace_back(status.end ? "the capture is cut within its stored symbols"
+                                    : "the capture is cut before the program's end");
+  }
+  const bool starts_late = !status.gaps.empty() && status.gaps.front().from_ns == 0;
+  if (starts_late) reasons.emplace_back("the recording began after the program did");
+  if (const std::uint64_t gaps = status.gap_count - (starts_late ? 1 : 0); gaps != 0) {
+    reasons.push_back("events were missed in " + counted(gaps, "gap"));
+  }
+  if (status.end && status.end->ending == Ending::replaced) reasons.emplace_back("the process ran another program");
+  if (status.end && status.end->ending == Ending::detached) {
+    reasons.emplace_back("the recording stopped while the program ran on");
+  }
+  for (const BlindSpotInfo& blind_spot : definitions.blind_spots()) reasons.push_back(printable(blind_spot.text));
+  return reasons;
+}
+
+void Outline::note_damage(const ChunkReader& reader, std::string_view reason) {
+  status.damage = fmt::format("at byte {}: {}", reader.chunk_offset(), reason);
+}
+
+void Outline::take(ChunkKind kind, ChunkReader& reader) {
+  const auto payload = reader.payload();
+  if (!payload) return note_damage(reader, "a chunk fails its checksum");
+  if (kind == ChunkKind::definitions) {
+    if (const auto reason = definitions.add(*payload)) note_damage(reader, *reason);
+    status.has_blind_spots = !definitions.blind_spots().empty();
+  } else if (kind == ChunkKind::end) {
+    const auto end = format::read_struct<format::End>(*payload);
+    if (payload->size() < sizeof end || end.ending > Ending::exited_unobserved) {
+      return note_damage(reader, "its ending is invalid");
+    }
+    status.end = end;
+  }
+}
+
+std::optional<ChunkKind> Outline::next_events(ChunkReader& reader) {
+  while (!status.damage) {
+    const auto kind = reader.next();
+    status.ends_inside_chunk = !kind && reader.stop() == ChunkReader::Stop::partial_chunk;
+    if (!kind) {
+      if (reader.stop() == ChunkReader::Stop::damaged) {
+        status.damage = fmt::format("at byte {}: a chunk's header is invalid", reader.next_offset());
+      }
+      break;
+    }
+    if (status.end && *kind >= ChunkKind::definitions && *kind <= ChunkKind::end) {
+      note_damage(reader, "it goes on after its end");
+    } else if (*kind == ChunkKind::events || *kind == ChunkKind::gap) {
+      if (*kind == ChunkKind::gap) ++status.gap_count;
+      return kind;
+    } else {
+      take(*kind, reader);
+    }
+  }
+  return std::nullopt;
+}
+
+Outline read_outline(ChunkReader reader, const Limits& limits) {
+  Outline outline{Definitions(limits), {}};
+  while (outline.next_events(reader)) {
+  }
+  return outline;
+}
+
+}  // namespace heapwright::analysis

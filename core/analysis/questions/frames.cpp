@@ -1,0 +1,127 @@
+#include "analysis/questions/frames.hpp"
+
+#include "analysis/model/cursor.hpp"
+#include "analysis/questions/block_changes.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+/// A frame's worth at 60 a second, or shorter by tens until the capture has a fair number of them.
+std::uint64_t slice_ns_for(std::uint64_t length_ns) {
+  std::uint64_t slice_ns = 16'000'000;
+  while (slice_ns > 160'000 && length_ns < 20 * slice_ns) slice_ns /= 10;
+  return slice_ns;
+}
+
+bool is_busier(const FrameTotals& frame, const FrameTotals& other) {
+  return std::tuple(frame.allocations, frame.bytes, other.frame) >
+         std::tuple(other.allocations, other.bytes, frame.frame);
+}
+
+class FrameCounter {
+ public:
+  FrameCounter(const Capture& capture, const FrameQuery& query)
+      : capture_(capture), query_(query), matcher_(query.filter, capture.definitions()) {
+    if (capture.head().frame() == 0) report_.slice_ns = slice_ns_for(capture.end_ns());
+  }
+
+  void take(const Event& event, const State& before) {
+    const std::uint64_t slice_ns = report_.slice_ns;
+    if (slice_ns != 0 && event.time_ns / slice_ns > open_.frame) {
+      const std::uint64_t slice = event.time_ns / slice_ns;
+      const std::uint64_t empty_slices = slice - open_.frame - 1;
+      end_frame(before.position(), (open_.frame + 1) * slice_ns);
+      if (event.kind != kGapEvent && empty_slices != 0) counts_.add_to_bucket(0, empty_slices);
+      open_.frame = slice;
+      open_.start_ns = slice * slice_ns;
+    }
+    open_.is_partial |= !before.is_known() || event.kind == kGapEvent;
+    if (event.kind == EventKind::frame) {
+      open_.frame = event.size;
+      end_frame(before.position() + 1, event.time_ns);
+    } else if (event.kind <= EventKind::reset) {
+      count(event, before);
+    }
+  }
+
+  FrameReport finish() && {
+    if (open_.allocations != 0) {
+      if (report_.slice_ns == 0) open_.frame = capture_.head().frame();
+      end_frame(capture_.head().position(), capture_.end_ns());
+    }
+    report_.frame_count = counts_.count();
+    report_.median_allocations = counts_.percentile_ns(0.5);
+    std::ranges::sort_heap(report_.busiest, is_busier);
+    return std::move(report_);
+  }
+
+ private:
+  void count(const Event& event, const State& before) {
+    const AllocatorState* allocator = before.allocator_of(event.arena);
+    if (allocator == nullptr || !matcher_.takes_allocator(allocator->id)) return;
+    if (event.kind != EventKind::allocate && event.kind != EventKind::resize) {
+      return for_each_ended_block(event, before, [&](const AllocatorState&, std::uint64_t, const Block& block) {
+        if (block.is_live() && matcher_.takes_block(block.tag, block.thread)) ++open_.releases;
+      });
+    }
+    const auto churn = churn_of(event, before);
+    const auto site = capture_.head().find_site(allocator->family, event.stack);
+    if (!churn || !site || !matcher_.takes_block(event.tag, event.thread)) return;
+    open_.allocations += churn->allocations;
+    open_.bytes += churn->bytes;
+    SiteTotals& totals = sites_[*site];
+    totals.allocations += static_cast<std::int64_t>(churn->allocations);
+    totals.allocated_bytes += static_cast<std::int64_t>(churn->bytes);
+  }
+
+  void end_frame(Position position, std::uint64_t time_ns) {
+    open_.range.to = position;
+    open_.end_ns = time_ns;
+    counts_.add(static_cast<std::uint32_t>(std::min<std::uint64_t>(open_.allocations, UINT32_MAX)));
+    // A heap with the least busy on top.
+    std::vector<BusyFrame>& busiest = report_.busiest;
+    if (!sites_.empty() && query_.frames != 0 && (busiest.size() < query_.frames || is_busier(open_, busiest.front()))) {
+      busiest.push_back({open_, busiest_sites()});
+      std::ranges::push_heap(busiest, is_busier);
+      if (busiest.size() > query_.frames) {
+        std::ranges::pop_heap(busiest, is_busier);
+        busiest.pop_back();
+      }
+    }
+    sites_.clear();
+    open_ = {.frame = open_.frame + 1, .range = {position, position}, .start_ns = time_ns};
+  }
+
+  std::vector<SiteTotals> busiest_sites() {
+    std::vector<SiteTotals> sites;
+    for (auto& [index, totals] : sites_) {
+      totals.allocator = capture_.head().sites()[index].allocator;
+      totals.stack = capture_.head().sites()[index].stack;
+      sites.push_back(totals);
+    }
+    if (query_.site_of) sites = merge_sites(sites, query_.site_of);
+    sites = top_sites(std::move(sites), &SiteTotals::allocations, query_.sites_per_frame);
+    sites.shrink_to_fit();
+    return sites;
+  }
+
+  const Capture& capture_;
+  const FrameQuery& query_;
+  Matcher matcher_;
+  FrameReport report_;
+  FrameTotals open_;
+  absl::flat_hash_map<std::uint32_t, SiteTotals> sites_;
+  /// Of allocations a frame; its buckets suit counts as well as times.
+  LatencyHistogram counts_;
+};
+
+}  // namespace
+
+FrameReport busiest_frames(const Capture& capture, const FrameQuery& query, const Progress& progress) {
+  FrameCounter counter(capture, query);
+  Cursor(capture).replay(
+      capture.whole(), [&counter](const Event& event, const State& before) { counter.take(event, before); }, progress);
+  return std::move(counter).finish();
+}
+
+}  // namespace heapwright::analysis

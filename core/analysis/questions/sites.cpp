@@ -1,0 +1,194 @@
+#include "analysis/questions/sites.hpp"
+
+#include "analysis/model/cursor.hpp"
+#include "analysis/questions/block_changes.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+constexpr std::uint64_t kCandidateAllocations = 500;
+constexpr std::uint64_t kCandidateReuse = 10;
+
+std::int64_t as_signed(std::uint64_t value) { return static_cast<std::int64_t>(value); }
+
+void add_site(SiteTotals& totals, const auto& site, std::int64_t sign) {
+  totals.live_blocks += sign * as_signed(site.live_blocks);
+  totals.live_bytes += sign * as_signed(site.live_bytes);
+  totals.allocations += sign * as_signed(site.allocations);
+  totals.allocated_bytes += sign * as_signed(site.allocated_bytes);
+  totals.short_lived_blocks += sign * as_signed(site.short_lived_blocks);
+  totals.short_lived_bytes += sign * as_signed(site.short_lived_bytes);
+}
+
+/// Totals that are being gathered, by a site's index.
+class SiteTable {
+ public:
+  SiteTotals& operator[](std::size_t index) {
+    if (index >= totals_.size()) totals_.resize(index + 1);
+    return totals_[index];
+  }
+
+  void add_sites(const State& state, std::int64_t sign) {
+    for (std::size_t index = 0; index < state.sites().size(); ++index) add_site((*this)[index], state.sites()[index], sign);
+  }
+
+  void note_peak(const State& state) {
+    for (std::size_t index = 0; index < state.sites().size(); ++index) {
+      (*this)[index].bytes_at_peak = as_signed(state.bytes_at_peak(state.sites()[index]));
+    }
+  }
+
+  /// `state` is any that has all the sites.
+  std::vector<SiteTotals> finish(const State& state, const Matcher& matcher) && {
+    for (std::size_t index = 0; index < totals_.size(); ++index) {
+      totals_[index].allocator = state.sites()[index].allocator;
+      totals_[index].stack = state.sites()[index].stack;
+    }
+    std::erase_if(totals_, [&](const SiteTotals& site) {
+      return !matcher.takes_allocator(site.allocator) ||
+             (site.live_blocks | site.live_bytes | site.bytes_at_peak | site.allocations | site.allocated_bytes |
+              site.short_lived_blocks) == 0;
+    });
+    return std::move(totals_);
+  }
+
+ private:
+  std::vector<SiteTotals> totals_;
+};
+
+template <class Visit>
+void for_each_live_block(const State& state, const Matcher& matcher, Visit visit) {
+  for (const auto& [id, arena] : state.arenas()) {
+    const AllocatorState& allocator = state.allocators()[arena.allocator_index];
+    if (!matcher.takes_allocator(allocator.id)) continue;
+    for (const auto& [address, block] : arena.blocks) {
+      if (block.is_live() && matcher.takes_block(block.tag, block.thread)) visit(allocator, block);
+    }
+  }
+}
+
+void add_live_blocks(SiteTable& table, const State& state, const Matcher& matcher, std::int64_t sign) {
+  for_each_live_block(state, matcher, [&](const AllocatorState& /*allocator*/, const Block& block) {
+    table[block.site].live_blocks += sign;
+    table[block.site].live_bytes += sign * as_signed(block.size);
+  });
+}
+
+/// Counts the allocations and early deaths of the blocks that the matcher takes.
+void count_churn(SiteTable& table, const Event& event, const State& before, const Capture& capture,
+                 const Matcher& matcher) {
+  const AllocatorState* allocator = event.kind <= EventKind::reset ? before.allocator_of(event.arena) : nullptr;
+  if (allocator == nullptr || !matcher.takes_allocator(allocator->id)) return;
+  if (event.kind != EventKind::allocate && event.kind != EventKind::resize) {
+    return for_each_ended_block(event, before, [&](const AllocatorState&, std::uint64_t, const Block& block) {
+      if (!block.is_live() || !matcher.takes_block(block.tag, block.thread)) return;
+      if (!before.is_short_lived(block, std::max(before.time_ns(), event.time_ns))) return;
+      ++table[block.site].short_lived_blocks;
+      table[block.site].short_lived_bytes += as_signed(block.size);
+    });
+  }
+  const auto churn = churn_of(event, before);
+  const auto site = capture.head().find_site(allocator->family, event.stack);
+  if (!churn || !site || !matcher.takes_block(event.tag, event.thread)) return;
+  table[*site].allocations += as_signed(churn->allocations);
+  table[*site].allocated_bytes += as_signed(churn->bytes);
+}
+
+}  // namespace
+
+std::vector<SiteTotals> site_totals(const State& state, const Matcher& matcher) {
+  SiteTable table;
+  table.add_sites(state, 1);
+  table.note_peak(state);
+  return std::move(table).finish(state, matcher);
+}
+
+std::vector<SiteTotals> site_totals(const Capture& capture, Range range, const Filter& filter,
+                                    const Progress& progress) {
+  const Matcher matcher(filter, capture.definitions());
+  Cursor cursor(capture);
+  SiteTable table;
+  if (!matcher.looks_at_blocks()) {
+    table.add_sites(cursor.seek(range.from, part_of(progress, 0, 0.5)), -1);
+    const State& last = cursor.seek(range.to, part_of(progress, 0.5, 1));
+    table.add_sites(last, 1);
+    table.note_peak(last);
+    return std::move(table).finish(capture.head(), matcher);
+  }
+  add_live_blocks(table, cursor.seek(range.from, part_of(progress, 0, 0.1)), matcher, -1);
+  const State& last = cursor.replay(
+      range, [&](const Event& event, const State& before) { count_churn(table, event, before, capture, matcher); },
+      part_of(progress, 0.1, 0.7));
+  add_live_blocks(table, last, matcher, 1);
+  for_each_live_block(cursor.seek(last.peak_position(), part_of(progress, 0.7, 1)), matcher,
+                      [&](const AllocatorState& allocator, const Block& block) {
+                        if (!allocator.destroyed_ns) table[block.site].bytes_at_peak += as_signed(block.size);
+                      });
+  return std::move(table).finish(capture.head(), matcher);
+}
+
+std::vector<SiteTotals> merge_sites(std::span<const SiteTotals> sites, const SiteOf& site_of) {
+  std::vector<SiteTotals> merged;
+  absl::flat_hash_map<std::pair<AllocatorId, StackId>, std::size_t> indices;
+  for (const SiteTotals& site : sites) {
+    const StackId stack = site_of(site.stack);
+    const auto [entry, is_new] = indices.try_emplace(std::pair(site.allocator, stack), merged.size());
+    if (is_new) merged.push_back({site.allocator, stack});
+    add_site(merged[entry->second], site, 1);
+    merged[entry->second].bytes_at_peak += site.bytes_at_peak;
+  }
+  return merged;
+}
+
+std::vector<SiteTotals> top_sites(std::vector<SiteTotals> sites, Measure measure, std::size_t count) {
+  std::erase_if(sites, [measure](const SiteTotals& site) { return site.*measure == 0; });
+  std::ranges::sort(sites, {}, [measure](const SiteTotals& site) {
+    return std::tuple(-(site.*measure), site.allocator, site.stack);
+  });
+  sites.resize(std::min(count, sites.size()));
+  return sites;
+}
+
+std::vector<LiveGroup> live_groups(const State& state, const Definitions& definitions, GroupBy group_by,
+                                   const Filter& filter) {
+  const auto key_of = [](const LiveGroup& group) {
+    return std::tuple(group.allocator, group.stack, group.tag, group.thread);
+  };
+  absl::flat_hash_map<decltype(key_of({})), LiveGroup> groups;
+  for_each_live_block(state, Matcher(filter, definitions), [&](const AllocatorState& allocator, const Block& block) {
+    LiveGroup fresh{.oldest_born_ns = block.born_ns};
+    if (group_by == GroupBy::tag) {
+      fresh.tag = definitions.canonical(block.tag);
+    } else if (group_by == GroupBy::thread) {
+      fresh.thread = block.thread;
+    } else {
+      fresh.allocator = allocator.id;
+      fresh.stack = state.sites()[block.site].stack;
+    }
+    LiveGroup& group = groups.try_emplace(key_of(fresh), fresh).first->second;
+    ++group.blocks;
+    group.bytes += block.size;
+    group.oldest_born_ns = std::min(group.oldest_born_ns, block.born_ns);
+  });
+  std::vector<LiveGroup> sorted;
+  sorted.reserve(groups.size());
+  for (const auto& [key, group] : groups) sorted.push_back(group);
+  std::ranges::sort(sorted, {}, [&](const LiveGroup& group) { return std::pair(~group.bytes, key_of(group)); });
+  return sorted;
+}
+
+std::vector<PoolCandidate> pool_candidates(const State& state, const Definitions& definitions, const Filter& filter) {
+  const Matcher matcher(filter, definitions);
+  std::vector<PoolCandidate> candidates;
+  for (const Site& site : state.sites()) {
+    if (site.allocations >= kCandidateAllocations && site.min_size == site.max_size &&
+        site.allocations >= kCandidateReuse * site.peak_blocks && matcher.takes_allocator(site.allocator) &&
+        !definitions.allocator(site.allocator)->is_pool()) {
+      candidates.push_back({site.allocator, site.stack, site.max_size, site.allocations, site.peak_blocks});
+    }
+  }
+  std::ranges::stable_sort(candidates, std::greater{}, &PoolCandidate::allocations);
+  return candidates;
+}
+
+}  // namespace heapwright::analysis
