@@ -8,6 +8,10 @@ if(HEAPWRIGHT_TOOLS)
     address_space.cpp
     loaded_objects.cpp
     metadata_pages.cpp
+    helper_task.cpp
+    memory_reader.cpp
+    stopped_threads.cpp
+    thread_records.cpp
     tasks.cpp
     file.cpp
     socket.cpp

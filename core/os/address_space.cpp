@@ -24,6 +24,13 @@ std::uintptr_t parse_address(std::string_view digits) noexcept {
   return address;
 }
 
+bool names_device(std::string_view name) noexcept {
+  if (name.starts_with("/dev/zero") || name.starts_with("/dev/shm/") || name.starts_with("/dev/hugepages/"))
+    return false;
+  return name.starts_with("/dev/") || name.starts_with("/sys/") || name.starts_with("/dmabuf") ||
+         name.starts_with("anon_inode:");
+}
+
 }  // namespace
 
 bool is_readable(std::uintptr_t address) noexcept {
@@ -36,8 +43,7 @@ bool is_readable(std::uintptr_t address) noexcept {
 }
 
 // /proc/self/maps is empty once the main thread has ended.
-MappingReader::MappingReader(std::span<char, kBufferBytes> buffer) noexcept
-    : file_(File::open_to_read("/proc/thread-self/maps")), buffer_(buffer) {}
+MappingReader::MappingReader() noexcept : file_(File::open_to_read("/proc/thread-self/maps")) {}
 
 std::optional<std::string_view> MappingReader::next_line() noexcept {
   for (;;) {
@@ -46,13 +52,13 @@ std::optional<std::string_view> MappingReader::next_line() noexcept {
       unread_.remove_prefix(length + 1);
       return line;
     }
-    if (!unread_.empty()) std::memmove(buffer_.data(), unread_.data(), unread_.size());
-    const auto count = file_.read_some(std::as_writable_bytes(buffer_.subspan(unread_.size())));
+    if (!unread_.empty()) std::memmove(buffer_.span().data(), unread_.data(), unread_.size());
+    const auto count = file_.read_some(std::as_writable_bytes(buffer_.span().subspan(unread_.size())));
     if (count.value_or(0) == 0) {
-      has_failed_ = !count || !unread_.empty();
+      has_failed_ = !count || !buffer_ || !unread_.empty();
       return std::nullopt;
     }
-    unread_ = {buffer_.data(), unread_.size() + *count};
+    unread_ = {buffer_.span().data(), unread_.size() + *count};
   }
 }
 
@@ -64,7 +70,7 @@ std::optional<Mapping> MappingReader::next() noexcept {
   const std::uintptr_t end = parse_address(take_field(*line, ' '));
   const std::string_view access = take_field(*line, ' ');
   for (int skipped = 0; skipped < 3; ++skipped) take_field(*line, ' ');
-  return Mapping{{begin, end}, access.starts_with('r'), access.starts_with("rw"), access.ends_with('s'), *line};
+  return Mapping{{begin, end}, access.starts_with('r'), access.starts_with("rw"), names_device(*line), *line};
 }
 
 }  // namespace heapwright::os

@@ -19,7 +19,8 @@ struct Mapping {
   AddressRange range;
   bool is_readable;
   bool is_writable;
-  bool is_shared;
+  /// Graphics memory and the like, where a read can be slow or have effects.
+  bool is_device;
   /// The absolute path of a file, a name in brackets such as "[stack]", or empty.
   std::string_view name;
 };
@@ -27,9 +28,7 @@ struct Mapping {
 /// Lists the mappings in the order of their addresses.
 class MappingReader {
  public:
-  static constexpr std::size_t kBufferBytes = 16384;
-
-  explicit MappingReader(std::span<char, kBufferBytes> buffer) noexcept;
+  MappingReader() noexcept;
 
   /// The name lives until the next call.
   std::optional<Mapping> next() noexcept;
@@ -39,7 +38,7 @@ class MappingReader {
   std::optional<std::string_view> next_line() noexcept;
 
   File file_;
-  std::span<char> buffer_;
+  MetadataArray<char> buffer_{16384};
   std::string_view unread_;
   bool has_failed_ = false;
 };

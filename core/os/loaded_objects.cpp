@@ -99,9 +99,8 @@ void append_absolute_path(const LoadedObject& object, Path& path) noexcept {
   // A relative name says nothing once the working folder has changed, and a name under /proc nothing to another
   // process.
   const std::string_view given = object.name;
-  const bool is_usable = given.starts_with('/') && !given.starts_with("/proc/");
-  if (char* buffer = is_usable ? nullptr : map_metadata_array<char>(MappingReader::kBufferBytes)) {
-    MappingReader reader(std::span<char, MappingReader::kBufferBytes>(buffer, MappingReader::kBufferBytes));
+  if (!given.starts_with('/') || given.starts_with("/proc/")) {
+    MappingReader reader;
     while (std::optional<Mapping> mapping = reader.next()) {
       if (!mapping->range.contains(object.range.begin)) continue;
       constexpr std::string_view kDeleted = " (deleted)";
@@ -109,7 +108,6 @@ void append_absolute_path(const LoadedObject& object, Path& path) noexcept {
       path << mapping->name;
       break;
     }
-    unmap_metadata(buffer, MappingReader::kBufferBytes);
   }
   if (!path.empty()) return;
   const auto* program = reinterpret_cast<const char*>(getauxval(AT_EXECFN));

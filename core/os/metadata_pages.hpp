@@ -37,4 +37,24 @@ T* map_metadata_array(std::size_t count) noexcept {
   return static_cast<T*>(map_metadata(count * sizeof(T)));  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
 }
 
+/// Owns such an array, which is empty if there was no memory.
+template <class T>
+class MetadataArray {
+ public:
+  explicit MetadataArray(std::size_t count) noexcept
+      : first_(map_metadata_array<T>(count)), count_(first_ != nullptr ? count : 0) {}
+  MetadataArray(const MetadataArray&) = delete;
+  MetadataArray& operator=(const MetadataArray&) = delete;
+  ~MetadataArray() {
+    if (first_ != nullptr) unmap_metadata(first_, span().size_bytes());
+  }
+
+  explicit operator bool() const noexcept { return first_ != nullptr; }
+  [[nodiscard]] std::span<T> span() const noexcept { return {first_, count_}; }
+
+ private:
+  T* first_;
+  std::size_t count_;
+};
+
 }  // namespace heapwright::os

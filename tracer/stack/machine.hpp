@@ -16,6 +16,8 @@ namespace heapwright::tracer::stacks {
 inline constexpr bool kHasUnwindRules = true;
 inline constexpr std::uint64_t kDwarfFramePointer = 6;
 inline constexpr std::uint64_t kDwarfStackPointer = 7;
+/// The registers that a call preserves.
+inline constexpr std::array kDwarfPreservedRegisters{3, 6, 12, 13, 14, 15};
 
 /// A register by its DWARF number, which libunwind uses too.
 inline std::optional<std::uintptr_t> register_of(const ucontext_t& context, std::size_t number) noexcept {
@@ -32,6 +34,7 @@ inline std::uintptr_t instruction_of(const ucontext_t& context) noexcept { retur
 inline constexpr bool kHasUnwindRules = false;
 inline constexpr std::uint64_t kDwarfFramePointer = 29;
 inline constexpr std::uint64_t kDwarfStackPointer = 31;
+inline constexpr std::array kDwarfPreservedRegisters{19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29};
 
 inline std::optional<std::uintptr_t> register_of(const ucontext_t& context, std::size_t number) noexcept {
   const mcontext_t& machine = context.uc_mcontext;

@@ -2,11 +2,11 @@
 
 #include <libunwind.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "os/saved_errno.hpp"
 #include "tracer/stack/eh_frame.hpp"
-#include "tracer/stack/machine.hpp"
 #include "tracer/stack/modules.hpp"
 
 // Every libunwind exports this for users of the remote interface, such as perf, but none declares it.
@@ -91,20 +91,26 @@ void collect_calls(unw_cursor_t& cursor, Unwinding& unwinding, CallList& stack) 
   }
 }
 
+/// Calls `use(cursor, unwinding)` at the context's frame, unless libunwind cannot be used.
+template <class Use>
+void with_cursor(const ucontext_t& context, ReadablePages& pages, Use use) noexcept {
+  const unw_addr_space_t space = address_space.load();
+  if (space == nullptr) return;
+  const os::SavedErrno saved;
+  ++threads_in_libunwind;
+  Unwinding unwinding{context, pages};
+  unw_cursor_t cursor;
+  if (unw_init_remote(&cursor, space, &unwinding) == 0) use(cursor, unwinding);
+  --threads_in_libunwind;
+}
+
 /// From the site if there is one, or else from the context's own instruction.
 bool unwind_context(const ucontext_t& context, const CallSite* site, ReadablePages& pages, CallList& stack) noexcept {
-  const os::SavedErrno saved;
   stack.depth = 0;
   stack.is_truncated = false;
-  if (const unw_addr_space_t space = address_space.load()) {
-    ++threads_in_libunwind;
-    Unwinding unwinding{context, pages};
-    unw_cursor_t cursor;
-    if (unw_init_remote(&cursor, space, &unwinding) == 0 && (site == nullptr || skip_own_frames(cursor, *site))) {
-      collect_calls(cursor, unwinding, stack);
-    }
-    --threads_in_libunwind;
-  }
+  with_cursor(context, pages, [&](unw_cursor_t& cursor, Unwinding& unwinding) {
+    if (site == nullptr || skip_own_frames(cursor, *site)) collect_calls(cursor, unwinding, stack);
+  });
   if (stack.depth != 0) return true;
   stack.calls[stack.depth++] = call_at(site != nullptr ? site->return_address : instruction_of(context) + 1);
   return false;
@@ -130,6 +136,24 @@ bool unwind_from_site(CallSite site, ucontext_t& context, ReadablePages& pages, 
 
 void unwind_interrupted(const ucontext_t& context, ReadablePages& pages, CallList& stack) noexcept {
   unwind_context(context, nullptr, pages, stack);
+}
+
+WaitingFrame find_caller_of(std::uintptr_t function, const ucontext_t& context, ReadablePages& pages) noexcept {
+  WaitingFrame found{};
+  const auto take_registers = [&found](auto read) {
+    found.stack_pointer = read(kDwarfStackPointer);
+    std::ranges::transform(kDwarfPreservedRegisters, found.registers.begin(), read);
+  };
+  take_registers([&context](int number) { return *register_of(context, number); });
+  with_cursor(context, pages, [&](unw_cursor_t& cursor, Unwinding&) {
+    unw_proc_info_t procedure{};
+    for (int frame = 0; frame < kMaxOwnFrames && procedure.start_ip != function; ++frame) {
+      if (unw_get_proc_info(&cursor, &procedure) != 0 || unw_step(&cursor) <= 0) return;
+    }
+    if (procedure.start_ip == function)
+      take_registers([&cursor](int number) { return cursor_register(cursor, number); });
+  });
+  return found;
 }
 
 void restart_reference_unwinder_after_fork() noexcept {

@@ -6,6 +6,7 @@
 
 #include "tracer/stack/capture.hpp"
 #include "tracer/stack/depot.hpp"
+#include "tracer/stack/machine.hpp"
 #include "tracer/stack/readable_pages.hpp"
 
 // libunwind: the fallback for unusual frames, and the authority that the fast path is compared with.
@@ -22,6 +23,15 @@ bool unwind_from_site(CallSite site, ucontext_t& context, ReadablePages& pages, 
 
 /// The stack that a signal interrupted. At least one frame.
 void unwind_interrupted(const ucontext_t& context, ReadablePages& pages, CallList& stack) noexcept;
+
+/// All that a frame holds while it waits for a call to return.
+struct WaitingFrame {
+  std::uintptr_t stack_pointer;
+  std::array<std::uintptr_t, kDwarfPreservedRegisters.size()> registers;
+};
+
+/// The frame that called `function`, if that is among the first callers of the context. Otherwise the context's own.
+WaitingFrame find_caller_of(std::uintptr_t function, const ucontext_t& context, ReadablePages& pages) noexcept;
 
 void restart_reference_unwinder_after_fork() noexcept;
 

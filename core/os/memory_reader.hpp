@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "os/file.hpp"
+#include "os/metadata_pages.hpp"
+
+namespace heapwright::os {
+
+/// Reads this process's memory through the kernel, so that a truncated file or a guard page is an error and no fault.
+class MemoryReader {
+ public:
+  MemoryReader() noexcept;
+
+  explicit operator bool() const noexcept { return memory_ && words_ && page_entries_; }
+
+  /// Whether all of `into` could be read.
+  [[nodiscard]] bool read(std::uintptr_t address, std::span<std::uintptr_t> into) const noexcept;
+  [[nodiscard]] std::optional<std::uintptr_t> read_word(std::uintptr_t address) const noexcept;
+
+  struct Piece {
+    std::uintptr_t address;
+    std::span<const std::uintptr_t> words;
+  };
+  /// Takes the next readable words off the front of a range of whole words, passing over pages that were never
+  /// touched. Nothing at its end. The words live until the next call.
+  std::optional<Piece> take_piece(AddressRange& range) noexcept;
+
+ private:
+  /// Moves the range's start to a touched page, and gives the end of the run of such pages, at most `limit` bytes on.
+  std::uintptr_t skip_untouched(AddressRange& range, std::size_t limit) noexcept;
+  bool is_touched(std::uintptr_t page, std::uintptr_t last_page) noexcept;
+
+  File memory_;
+  File page_map_;
+  std::size_t page_bytes_;
+  MetadataArray<std::uintptr_t> words_{8192};
+  MetadataArray<std::uint64_t> page_entries_{32768};
+  /// The numbers of the pages that page_entries_ describes.
+  AddressRange described_pages_{};
+};
+
+}  // namespace heapwright::os

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "os/memory_reader.hpp"
+
+// glibc keeps a record of each thread at the top of its stack, above its thread-locals, and keeps both for reuse after
+// the thread has ended. The layout is private, so a record counts only if its fields confirm each other. Where they do
+// not, nothing is found, and the leak scan reads more memory than it needs to.
+namespace heapwright::os {
+
+struct ThreadRecord {
+  std::uintptr_t address;
+  /// The stack, the thread-locals and the record.
+  AddressRange block;
+  bool has_begun_to_exit;
+  /// It was joined or detached as well, so that only `thread_local_table` is still of use.
+  bool is_spare;
+  std::uintptr_t thread_local_table;
+};
+
+std::uintptr_t this_thread_pointer() noexcept;
+
+/// Nothing for the main thread, whose stack is the kernel's.
+std::optional<ThreadRecord> record_of_thread(const MemoryReader& memory, std::uintptr_t thread_pointer) noexcept;
+
+/// A quick test of a word and its address: whether to try that address as a thread pointer.
+constexpr bool may_be_thread_pointer(std::uintptr_t address, std::uintptr_t word) noexcept {
+  // The x86-64 ABI has the thread pointer point at itself.
+  return word == address && address % 64 == 0;
+}
+
+}  // namespace heapwright::os
