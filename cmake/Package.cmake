@@ -1,0 +1,27 @@
+# The CMake package and the pkg-config files. Both find the prefix from their own place, so it can be moved.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/heapwright)
+set(package_staging ${PROJECT_BINARY_DIR}/package)
+set(pkgconfig_folder ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+set(package_libraries core)
+if(TARGET heapwright::tracer)
+  list(APPEND package_libraries tracer)
+endif()
+if(TARGET heapwright::cli)
+  install(EXPORT heapwright-tools-targets NAMESPACE heapwright:: DESTINATION ${package_folder})
+  install(FILES cmake/HeapwrightCheck.cmake DESTINATION ${package_folder})
+endif()
+
+foreach(library IN LISTS package_libraries)
+  install(EXPORT heapwright-${library}-targets NAMESPACE heapwright:: DESTINATION ${package_folder})
+  configure_file(cmake/heapwright-${library}.pc.in ${package_staging}/heapwright-${library}.pc @ONLY)
+  install(FILES ${package_staging}/heapwright-${library}.pc DESTINATION ${pkgconfig_folder})
+endforeach()
+
+# Before 1.0, a new minor version may break a consumer.
+write_basic_package_version_file(${package_staging}/heapwright-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/heapwright-config.cmake ${package_staging}/heapwright-config-version.cmake
+        DESTINATION ${package_folder})
