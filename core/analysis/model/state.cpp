@@ -13,7 +13,7 @@ constexpr std::uint64_t kShortLifeNs = 16'000'000;
 constexpr std::size_t kPrefetchHolds = 4;
 
 bool has_valid_extent(const Event& event) noexcept {
-  return event.address < kMaxAddress && event.lead <= event.address && event.extent <= kMaxBlockBytes &&
+  return event.address < kMaxAddress && event.extent <= kMaxBlockBytes &&
          event.size <= kMaxBlockBytes;
 }
 
@@ -126,7 +126,7 @@ inline void State::count_release(const Block& block, ArenaState& arena) {
 }
 
 inline const char* State::put_block(const Event& event, ArenaState& arena, const Definitions& definitions) {
-  if (!has_valid_extent(event) || event.lead + event.size > event.extent) return "a block does not fit its extent";
+  if (!has_valid_extent(event) || event.lead > event.address || event.lead + event.size > event.extent) return "a block does not fit its extent";
   if (stored_blocks_ >= limits_.blocks) return "it exceeds the limit on live blocks";
   if (stored_extent_bytes_ + all_.allocated_bytes > kMaxTotalBytes) return "it allocates more bytes than there are";
   AllocatorState& allocator = allocators_[arena.allocator_index];
@@ -242,8 +242,7 @@ const char* State::put_region(const Event& event, ArenaState& arena) {
   const auto [entry, is_new] = arena.regions.try_emplace(event.address);
   if (!is_new && arena.phase == Phase::known) return "a region is added twice";
   if (!is_new) count_region(entry->second, arena, -1);
-  entry->second = {event.address, event.size, event.address - event.lead, event.extent,
-                   event.form == format::Form::span};
+  entry->second = {event.address, event.extent, event.size, event.form == format::Form::span};
   count_region(entry->second, arena, 1);
   return nullptr;
 }

@@ -121,12 +121,11 @@ struct Block {
 };
 
 struct Region {
-  /// As it was given to the arena.
-  std::uint64_t address = 0;
-  std::uint64_t size = 0;
   /// Where blocks can lie.
   std::uint64_t start = 0;
   std::uint64_t extent = 0;
+  /// As it was given to the arena.
+  std::uint64_t size = 0;
   /// Mapped for one large or guarded block, so no other can use its room.
   bool is_dedicated = false;
 };
