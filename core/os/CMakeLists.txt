@@ -24,4 +24,9 @@ if(HEAPWRIGHT_TOOLS)
     tcp_listener.cpp
   )
   heapwright_freestanding_target(heapwright_os)
+
+  # What only the command and the viewer need.
+  add_library(heapwright_os_tools STATIC client_socket.cpp processes.cpp)
+  heapwright_target(heapwright_os_tools)
+  target_link_libraries(heapwright_os_tools PUBLIC heapwright_os)
 endif()

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/report/table.hpp"
 #include "analysis/symbols/source_frame.hpp"
 
 // How numbers, names and frames are written for people, in the terminal and in the viewer.
@@ -26,10 +27,14 @@ std::string in_quotes(std::string_view text);
 
 /// The function, with long template arguments as <...>, or "??".
 std::string function_text(const SourceFrame& frame);
+/// The path as it is, unless it lies below the current folder.
+std::string_view relative_to_current_folder(std::string_view file);
 /// "src/mixer.cpp:88", relative if the file is below the current folder, or else "libz.so.1+0x1f2e".
 std::string location_text(const SourceFrame& frame);
 
 /// A line a frame, in columns, with `label` before the first. Frames past `max_frames` are counted in a last line.
 std::string stack_text(std::string_view label, std::span<const SourceFrame> frames, std::size_t max_frames);
+/// The same as rows of three cells, to line several stacks up in one table.
+std::vector<TableRow> stack_rows(std::string_view label, std::span<const SourceFrame> frames, std::size_t max_frames);
 
 }  // namespace heapwright::analysis

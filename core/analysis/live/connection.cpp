@@ -1,0 +1,144 @@
+#include "analysis/live/connection.hpp"
+
+#include <absl/strings/numbers.h>
+
+#include <filesystem>
+#include <vector>
+
+#include "analysis/live/games.hpp"
+#include "analysis/live/spool.hpp"
+#include "os/client_socket.hpp"
+#include "os/clock.hpp"
+#include "os/environment.hpp"
+#include "os/processes.hpp"
+#include "os/socket.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+constexpr std::uint32_t kAnswerSeconds = 20;
+constexpr std::size_t kReadBytes = 256 << 10;
+
+/// A shell knows the pid of `heapwright run` or of a launcher script, and not that of the game below it.
+std::uint32_t game_at_or_below(std::uint32_t pid) {
+  const std::vector<RunningGame> games = list_games();
+  std::vector<std::uint32_t> below;
+  for (const RunningGame& game : games) {
+    if (game.pid == pid) return pid;
+    std::uint32_t ancestor = game.pid;
+    while (ancestor > 1 && ancestor != pid) ancestor = os::parent_of_process(ancestor);
+    if (ancestor == pid && pid > 1) below.push_back(game.pid);
+  }
+  if (below.size() == 1) return below[0];
+  throw std::runtime_error(
+      !os::is_process_alive(pid) ? "there is no such process"
+      : below.empty()
+          ? "it is not a traced game of this user; link heapwright::tracer or start it with `heapwright run`"
+          : "it has started several traced games; choose one from `heapwright list`");
+}
+
+os::File connect_to_address(const std::string& address, const std::atomic<bool>& is_cancelled) {
+  const std::size_t colon = address.rfind(':');
+  std::uint32_t port = 0;
+  if (colon == std::string::npos || colon == 0 || !absl::SimpleAtoi(address.substr(colon + 1), &port) || port == 0 ||
+      port > UINT16_MAX) {
+    throw std::runtime_error("an address is HOST:PORT, with a port from 1 to 65535");
+  }
+  std::string host = address.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  return os::connect_tcp(host, std::to_string(port), kAnswerSeconds * 1000, is_cancelled);
+}
+
+os::File greet(const Target& target, const std::atomic<bool>& is_cancelled) try {
+  format::Hello hello;
+  os::File socket;
+  if (target.address.empty()) {
+    socket = os::connect_local(os::game_socket_path(game_at_or_below(target.pid)).c_str());
+  } else {
+    const std::string_view token = os::environment("HEAPWRIGHT_TOKEN");
+    if (token.size() > hello.token.size()) throw std::runtime_error("HEAPWRIGHT_TOKEN is longer than 64 bytes");
+    token.copy(hello.token.data(), token.size());
+    socket = connect_to_address(target.address, is_cancelled);
+  }
+  if (!socket || os::send_some(socket, format::bytes_of(hello)) != sizeof hello) {
+    throw std::runtime_error(os::last_error());
+  }
+  return socket;
+} catch (const std::runtime_error& error) {
+  throw std::runtime_error("cannot attach to " + target.name() + ": " + error.what());
+}
+
+std::string why_closed(const Target& target, const Spool& spool) {
+  if (spool.written_bytes() != 0) return target.name() + " broke off the stream; it may have crashed or been killed";
+  if (!spool.has_header()) return target.name() + " closed the connection; it may be exiting or have too many viewers";
+  return target.name() + " refused the connection" +
+         (target.address.empty() ? "" : "; set HEAPWRIGHT_TOKEN to the token that the game was started with");
+}
+
+}  // namespace
+
+std::string Target::name() const { return address.empty() ? "process " + std::to_string(pid) : address; }
+
+Connection::Connection(Target target, std::string spool_path)
+    : thread_(&Connection::receive, this, std::move(target), std::move(spool_path)) {}
+
+ConnectionStatus Connection::status() const {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+void Connection::stop() {
+  is_stopping_ = true;
+  if (thread_.joinable()) thread_.join();
+}
+
+void Connection::publish(ConnectionStatus status) {
+  const std::lock_guard lock(mutex_);
+  status_ = std::move(status);
+}
+
+void Connection::receive(const Target& target, const std::string& spool_path) {
+  os::block_signals_on_this_thread();
+  Spool spool(spool_path, target.name());
+  try {
+    const os::File socket = greet(target, is_stopping_);
+    const std::uint64_t deadline_ns = os::monotonic_ns() + std::uint64_t{kAnswerSeconds} * 1'000'000'000;
+    std::vector<std::byte> buffer(kReadBytes);
+    while (!is_stopping_ && !spool.has_ended()) {
+      if (spool.written_bytes() == 0 && os::monotonic_ns() > deadline_ns) {
+        throw std::runtime_error(target.name() + " does not answer; it may be stopped, as in a debugger");
+      }
+      if (!os::wait_readable(socket, 50)) continue;
+      const auto count = os::receive_some(socket, buffer);
+      if (!count) throw std::runtime_error(why_closed(target, spool));
+      spool.append(std::span(buffer).first(*count));
+      if (spool.written_bytes() == 0) continue;
+      publish({spool.is_synced() ? ConnectionState::live : ConnectionState::syncing, {}, spool.written_bytes()});
+    }
+    if (spool.written_bytes() == 0) throw std::runtime_error("stopped before " + target.name() + " answered");
+    spool.detach();
+    publish({spool.has_ended() ? ConnectionState::ended : ConnectionState::detached, {}, spool.written_bytes()});
+  } catch (const std::exception& error) {
+    publish({spool.written_bytes() == 0 ? ConnectionState::failed : ConnectionState::lost, error.what(),
+             spool.written_bytes()});
+  }
+}
+
+void save_spool(const std::string& spool_path, const std::string& capture_path, bool is_game_running) {
+  std::error_code unrelated;
+  if (std::filesystem::equivalent(spool_path, capture_path, unrelated)) return;
+  const os::File source = os::File::open_to_read(spool_path.c_str());
+  Spool copy(capture_path, spool_path);
+  std::vector<std::byte> buffer(kReadBytes);
+  // The spool may grow as fast as it is copied, so the copy ends where the spool did at the start.
+  const std::uint64_t total_bytes = source.size().value_or(0);
+  for (std::uint64_t offset = 0; offset < total_bytes; offset += buffer.size()) {
+    buffer.resize(std::min<std::uint64_t>(kReadBytes, total_bytes - offset));
+    if (source.read_at(offset, buffer) != buffer.size()) throw std::runtime_error("cannot read " + spool_path);
+    copy.append(buffer);
+  }
+  if (copy.written_bytes() == 0) throw std::runtime_error("nothing has been received yet, so nothing was saved");
+  if (is_game_running) copy.detach();
+}
+
+}  // namespace heapwright::analysis

@@ -1,0 +1,95 @@
+#include "analysis/report/findings.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace heapwright::analysis {
+namespace {
+
+AllocatorId family_or_self(AllocatorId id, const Definitions& definitions) {
+  const AllocatorInfo* allocator = definitions.allocator(id);
+  return allocator != nullptr ? allocator->family : id;
+}
+
+auto fault_key(const FaultInfo& fault, const Definitions& definitions, Symbols& symbols) {
+  return std::tuple(fault.kind, family_or_self(fault.allocator, definitions), symbols.group(fault.allocated),
+                    symbols.group(fault.released), symbols.group(fault.detected));
+}
+
+}  // namespace
+
+bool is_real_leak(format::LeakKind kind) noexcept { return kind <= format::LeakKind::indirect; }
+
+bool is_same_fault(const FaultInfo& a, const FaultInfo& b, const Definitions& definitions, Symbols& symbols) {
+  return fault_key(a, definitions, symbols) == fault_key(b, definitions, symbols);
+}
+
+std::vector<FaultInfo> group_faults(const Definitions& definitions, Symbols& symbols) {
+  std::vector<FaultInfo> groups;
+  absl::flat_hash_map<decltype(fault_key({}, definitions, symbols)), std::size_t> indices;
+  for (const FaultInfo& fault : definitions.faults()) {
+    const auto [index, is_new] = indices.try_emplace(fault_key(fault, definitions, symbols), groups.size());
+    if (is_new) {
+      groups.push_back(fault);
+    } else {
+      groups[index->second].count += fault.count;
+    }
+  }
+  return groups;
+}
+
+std::vector<format::Leak> leak_records(const Capture& capture) {
+  const Definitions& definitions = capture.definitions();
+  std::vector<format::Leak> records = definitions.leaks();
+  const auto& end = capture.status().end;
+  if (definitions.shutdown() || (end && end->ending == format::Ending::detached) || !capture.head().is_known()) {
+    return records;
+  }
+  // A leak scope, or a scan that was cut short, may have reported some of a site's blocks already.
+  absl::flat_hash_map<std::pair<AllocatorId, StackId>, format::Leak> reported;
+  for (const format::Leak& leak : records) {
+    format::Leak& sum = reported[{family_or_self(leak.allocator, definitions), definitions.canonical(leak.stack)}];
+    sum.blocks += leak.blocks;
+    sum.bytes += leak.bytes;
+  }
+  for (const Site& site : capture.head().sites()) {
+    const AllocatorInfo* allocator = definitions.allocator(site.allocator);
+    if (allocator == nullptr || allocator->kind != AllocatorKind::malloc) continue;
+    const format::Leak& known = reported[{site.allocator, definitions.canonical(site.stack)}];
+    if (site.live_blocks <= known.blocks) continue;
+    records.push_back({.kind = format::LeakKind::unclassified,
+                       .allocator = site.allocator,
+                       .stack = site.stack,
+                       .blocks = site.live_blocks - known.blocks,
+                       .bytes = site.live_bytes - std::min(site.live_bytes, known.bytes),
+                       .time_ns = capture.end_ns()});
+  }
+  return records;
+}
+
+std::vector<format::Leak> group_leaks(std::span<const format::Leak> records, const Definitions& definitions,
+                                      Symbols& symbols) {
+  std::vector<format::Leak> groups;
+  absl::flat_hash_map<std::tuple<format::LeakKind, AllocatorId, NameId, StackId>, std::size_t> indices;
+  for (const format::Leak& leak : records) {
+    const auto [index, is_new] = indices.try_emplace({leak.kind, family_or_self(leak.allocator, definitions),
+                                                      definitions.canonical(leak.scope), symbols.group(leak.stack)},
+                                                     groups.size());
+    if (is_new) {
+      groups.push_back(leak);
+    } else {
+      groups[index->second].blocks += leak.blocks;
+      groups[index->second].bytes += leak.bytes;
+    }
+  }
+  std::stable_sort(groups.begin(), groups.end(), [](const format::Leak& a, const format::Leak& b) {
+    return std::tie(a.kind, b.bytes) < std::tie(b.kind, a.bytes);
+  });
+  return groups;
+}
+
+StackId site_of(const FaultInfo& fault) noexcept {
+  return fault.allocated != StackId{} ? fault.allocated : fault.detected;
+}
+
+}  // namespace heapwright::analysis

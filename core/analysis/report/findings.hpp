@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/model/capture.hpp"
+#include "analysis/symbols/symbols.hpp"
+
+namespace heapwright::analysis {
+
+/// Whether leaks of this kind fail a check: unreleased, lost and indirect.
+bool is_real_leak(format::LeakKind kind) noexcept;
+
+/// Whether two faults are of one kind and family of allocators, with the same functions and lines in their stacks.
+bool is_same_fault(const FaultInfo& a, const FaultInfo& b, const Definitions& definitions, Symbols& symbols);
+
+/// In the order of the capture. Each stands for all that are the same fault, and has the sum of their counts.
+std::vector<FaultInfo> group_faults(const Definitions& definitions, Symbols& symbols);
+
+/// The Leak records, and as `unclassified` the blocks of `malloc` that were live when a program ended, or its capture
+/// broke off, before the scan.
+std::vector<format::Leak> leak_records(const Capture& capture);
+
+/// One for each kind, family of allocators, leak scope and group of stacks. Real leaks come first, and within a kind
+/// the most bytes.
+std::vector<format::Leak> group_leaks(std::span<const format::Leak> records, const Definitions& definitions,
+                                      Symbols& symbols);
+
+/// The stack that says most about a fault: where the block was allocated, or else where the fault was found.
+StackId site_of(const FaultInfo& fault) noexcept;
+
+}  // namespace heapwright::analysis

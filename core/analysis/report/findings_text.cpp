@@ -1,0 +1,82 @@
+#include "analysis/report/findings_text.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "analysis/report/findings.hpp"
+#include "analysis/report/text.hpp"
+#include "analysis/report/wording.hpp"
+
+namespace heapwright::analysis {
+
+std::string FindingsText::fault(const FaultInfo& fault) const {
+  std::vector<TableRow> rows;
+  for (const auto& [label, stack] :
+       {std::pair("allocated", fault.allocated), {"released", fault.released}, {"detected", fault.detected}}) {
+    for (TableRow& row : stack_rows(label, symbols_.user_frames(stack), depth_)) rows.push_back(std::move(row));
+  }
+  const std::string damage = damage_text(fault);
+  return fault_headline(fault, definitions_) + '\n' + table_text("<<<", rows) +
+         (damage.empty() ? "" : "  damage     " + damage + '\n');
+}
+
+std::string FindingsText::warning(const format::Warning& warning) const {
+  return warning_headline(warning, definitions_) + '\n' +
+         stack_text("requested", symbols_.user_frames(warning.stack), depth_);
+}
+
+std::string FindingsText::leak(const format::Leak& leak) const {
+  return leak_headline(leak, definitions_) + '\n' + stack_text("allocated", symbols_.user_frames(leak.stack), depth_);
+}
+
+std::string FindingsText::repeats(std::span<const FaultInfo> faults) const {
+  std::string text;
+  for (const FaultInfo& fault : faults) {
+    if (fault.count < 2) continue;
+    const std::vector<SourceFrame> site = symbols_.user_frames(site_of(fault));
+    text += fmt::format("heapwright: the {} in {}{} happened {}\n", name_of(fault.kind),
+                        allocator_text(fault.allocator, definitions_),
+                        site.empty() ? "" : " (" + location_text(site[0]) + ')', counted(fault.count, "time"));
+  }
+  return text;
+}
+
+std::string FindingsText::leak_report(std::span<const format::Leak> records) const {
+  std::vector<format::Leak> real;
+  format::Leak real_total{};
+  std::array<format::Leak, format::kLeakKindNames.size()> other_totals{};
+  for (const format::Leak& record : records) {
+    if (is_real_leak(record.kind)) real.push_back(record);
+    format::Leak& total = is_real_leak(record.kind) ? real_total : other_totals[static_cast<std::size_t>(record.kind)];
+    total.blocks += record.blocks;
+    total.bytes += record.bytes;
+  }
+  const auto amount = [](const format::Leak& total) {
+    return counted(total.bytes, "byte") + " in " + counted(total.blocks, "block");
+  };
+
+  std::string text;
+  real = group_leaks(real, definitions_, symbols_);
+  for (const format::Leak& group : real) text += leak(group);
+  const bool has_unclassified = other_totals[static_cast<std::size_t>(format::LeakKind::unclassified)].blocks != 0;
+  text += !real.empty() ? fmt::format("heapwright: {}, {}", counted(real.size(), "leak"), amount(real_total))
+          : !definitions_.shutdown() ? "heapwright: the leak check at exit was not reached"
+          : has_unclassified         ? "heapwright: the leak scan of malloc could not run"
+                                     : "heapwright: no leaks";
+  std::string others;
+  for (std::size_t kind = 0; kind < other_totals.size(); ++kind) {
+    if (other_totals[kind].blocks == 0) continue;
+    others +=
+        fmt::format("{}{} {}", others.empty() ? " (" : "; ", format::kLeakKindNames[kind], amount(other_totals[kind]));
+  }
+  return text + others + (others.empty() ? "\n" : ")\n");
+}
+
+std::string FindingsText::symbol_notes() const {
+  std::string text;
+  for (const std::string& note : symbols_.notes()) text += "heapwright: " + printable(note) + '\n';
+  return text;
+}
+
+}  // namespace heapwright::analysis

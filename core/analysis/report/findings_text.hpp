@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/model/definitions.hpp"
+#include "analysis/symbols/symbols.hpp"
+
+namespace heapwright::analysis {
+
+/// Findings as lines for a terminal, each with its stacks from the user's code on.
+class FindingsText {
+ public:
+  static constexpr std::size_t kDefaultDepth = 6;
+
+  FindingsText(const Definitions& definitions, Symbols& symbols, std::size_t depth = kDefaultDepth)
+      : definitions_(definitions), symbols_(symbols), depth_(depth) {}
+
+  [[nodiscard]] std::string fault(const FaultInfo& fault) const;
+  [[nodiscard]] std::string warning(const format::Warning& warning) const;
+  [[nodiscard]] std::string leak(const format::Leak& leak) const;
+
+  /// A line for each of these grouped faults that happened again after it was printed.
+  [[nodiscard]] std::string repeats(std::span<const FaultInfo> faults) const;
+  /// The real leaks in full, grouped, and a last line with the totals of every kind. That line says "no leaks" only
+  /// if the program reached its exit.
+  [[nodiscard]] std::string leak_report(std::span<const format::Leak> records) const;
+  /// A line for each module of the stacks so far whose names are missing.
+  [[nodiscard]] std::string symbol_notes() const;
+
+ private:
+  const Definitions& definitions_;
+  Symbols& symbols_;
+  std::size_t depth_;
+};
+
+}  // namespace heapwright::analysis

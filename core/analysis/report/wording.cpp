@@ -1,0 +1,177 @@
+#include "analysis/report/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "analysis/report/text.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+using format::FaultKind;
+using format::Form;
+using format::Trigger;
+
+struct TriggerWords {
+  std::string_view name;
+  std::string_view when;
+};
+constexpr std::array<TriggerWords, 11> kTriggerWords{{{"release", "on release"},
+                                                      {"reallocate", "on reallocation"},
+                                                      {"allocate", "on allocation"},
+                                                      {"eviction", "as the block left quarantine"},
+                                                      {"sweep", "by a sweep"},
+                                                      {"frame-sweep", "by the sweep at a frame's end"},
+                                                      {"destruction", "as the allocator was destroyed"},
+                                                      {"exit", "at exit"},
+                                                      {"crash", "after the crash"},
+                                                      {"guard-page-read", "by a guard page"},
+                                                      {"guard-page-write", "by a guard page"}}};
+static_assert(kTriggerWords.size() == static_cast<std::size_t>(Trigger::guard_page_write) + 1);
+
+bool names_a_pool(AllocatorId id, const Definitions& definitions) {
+  const AllocatorInfo* allocator = definitions.allocator(id);
+  return allocator != nullptr && allocator->is_pool();
+}
+
+/// `a 480-byte block of heap "audio"`
+std::string block_text(std::uint64_t size, AllocatorId id, const Definitions& definitions) {
+  const std::string digits = count_text(size);
+  const std::string_view lead = std::string_view(digits).substr(0, digits.find(','));
+  const bool sounds_like_a_vowel = lead[0] == '8' || lead == "11" || lead == "18";
+  return fmt::format("{} {}-byte {} of {}", sounds_like_a_vowel ? "an" : "a", digits,
+                     names_a_pool(id, definitions) ? "object" : "block", allocator_text(id, definitions));
+}
+
+std::string mismatch_text(const FaultInfo& fault, const std::string& block) {
+  if (fault.allocated_as == fault.released_as) {
+    return fmt::format("{} was deleted as {}", block, counted(fault.released_size, "byte"));
+  }
+  const auto word = [](Form form, const char* plain, const char* object, const char* array) {
+    return form == Form::new_object ? object : form == Form::new_array ? array : plain;
+  };
+  return fmt::format(
+      "{} came from {} and went to {}", block, word(fault.allocated_as, "malloc", "new", "new[]"),
+      word(fault.released_as, fault.trigger == Trigger::reallocate ? "realloc" : "free", "delete", "delete[]"));
+}
+
+std::string what_happened(const FaultInfo& fault, const Definitions& definitions) {
+  const std::string allocator = allocator_text(fault.allocator, definitions);
+  const std::string block = block_text(fault.size, fault.allocator, definitions);
+  const std::string access = fault.trigger == Trigger::guard_page_read ? "a read"
+                             : fault.trigger == Trigger::guard_page_write || fault.damaged_bytes == 0
+                                 ? "a write"
+                                 : counted(fault.damaged_bytes, "byte") + " written";
+  const bool knows_block = fault.allocated != StackId{} || fault.size != 0;
+  switch (fault.kind) {
+    case FaultKind::overflow: return fmt::format("{} past {}", access, block);
+    case FaultKind::underflow: return fmt::format("{} before {}", access, block);
+    case FaultKind::double_release:
+      return fmt::format("{} was {}", knows_block ? block : "a block of " + allocator,
+                         fault.trigger == Trigger::reallocate ? "reallocated after its release" : "released twice");
+    case FaultKind::invalid_release:
+      if (knows_block) return fmt::format("a pointer to offset {} of {} was released", fault.offset, block);
+      return fmt::format("{} was given {:#x}, which it has not handed out", allocator, fault.address);
+    case FaultKind::wrong_allocator:
+      return fmt::format("{} was released to {}", block_text(fault.size, fault.owner, definitions), allocator);
+    case FaultKind::mismatched_release: return mismatch_text(fault, block);
+    case FaultKind::write_after_release: return fmt::format("{} to {} after its release", access, block);
+    case FaultKind::use_after_release:
+      return fmt::format("{} {} {} after its release", access, fault.trigger == Trigger::guard_page_read ? "of" : "to",
+                         block);
+    case FaultKind::dirty_reset:
+      return fmt::format("the reset left {} of {} unlike a new one", counted(fault.damaged_bytes, "byte"), block);
+    case FaultKind::forbidden_allocation:
+      return fmt::format("{} was asked for {} in a no-allocation scope", allocator, counted(fault.size, "byte"));
+  }
+  return {};
+}
+
+std::string context_text(std::uint64_t frame, ThreadId thread, NameId tag, const Definitions& definitions) {
+  std::string text = fmt::format(" (frame {}", frame);
+  if (thread != ThreadId{}) text += ", thread " + in_quotes(definitions.thread_name(thread));
+  if (tag != NameId{}) text += ", tag " + in_quotes(definitions.name(tag));
+  return text + ')';
+}
+
+}  // namespace
+
+std::string_view name_of(FaultKind kind) noexcept { return format::kFaultKindNames[static_cast<std::size_t>(kind)]; }
+std::string_view name_of(format::LeakKind kind) noexcept {
+  return format::kLeakKindNames[static_cast<std::size_t>(kind)];
+}
+std::string_view name_of(format::WarningKind kind) noexcept {
+  return kind == format::WarningKind::out_of_memory ? "out-of-memory" : "usage-threshold";
+}
+std::string_view name_of(Trigger trigger) noexcept { return kTriggerWords[static_cast<std::size_t>(trigger)].name; }
+std::string_view name_of(Operation operation) noexcept {
+  constexpr std::array<std::string_view, format::kOperations> kNames{"none",       "allocate", "release",
+                                                                     "reallocate", "grow",     "lock-wait"};
+  return kNames[static_cast<std::size_t>(operation)];
+}
+
+std::string allocator_text(AllocatorId id, const Definitions& definitions) {
+  const AllocatorInfo* allocator = definitions.allocator(id);
+  if (allocator == nullptr) return "an unknown allocator";
+  if (allocator->kind == AllocatorKind::malloc) return "malloc";
+  return (allocator->is_pool() ? "pool " : "heap ") + in_quotes(allocator->name);
+}
+
+std::string command_text(std::span<const std::string> command) {
+  std::string text;
+  for (const std::string& word : command) {
+    const bool is_plain = !word.empty() && word.find_first_of(" \t\n\"'\\$;&|<>()*?") == std::string::npos;
+    text += (text.empty() ? "" : " ") + (is_plain ? printable(word) : '\'' + printable(word) + '\'');
+  }
+  return text;
+}
+
+std::string fault_headline(const FaultInfo& fault, const Definitions& definitions) {
+  return fmt::format("{}: {}{}{}", name_of(fault.kind), what_happened(fault, definitions),
+                     context_text(fault.frame, fault.thread, fault.tag, definitions),
+                     fault.count > 1 ? ", " + counted(fault.count, "time") : "");
+}
+
+std::string damage_text(const FaultInfo& fault) {
+  const bool is_stopped = fault.trigger == Trigger::guard_page_read || fault.trigger == Trigger::guard_page_write;
+  if (fault.damaged_bytes == 0 && !is_stopped) return {};
+  constexpr std::uint64_t kShownBytes = 16;
+  const std::size_t shown = std::min<std::uint64_t>({fault.found.size(), fault.damaged_bytes, kShownBytes});
+  std::string text;
+  for (const std::uint8_t byte : std::span(fault.found).first(shown)) text += fmt::format("{:02x} ", byte);
+  if (shown != 0 && shown < fault.damaged_bytes) text += "... ";
+  text +=
+      fmt::format("at offset {}, found {}", fault.offset, kTriggerWords[static_cast<std::size_t>(fault.trigger)].when);
+  if (fault.intact_frame != format::kNoFrame && !is_stopped) {
+    text += fmt::format("; last seen intact in frame {}", fault.intact_frame);
+  }
+  return text;
+}
+
+std::string leak_headline(const format::Leak& leak, const Definitions& definitions) {
+  return fmt::format("{}: {} in {} of {}{}", name_of(leak.kind), counted(leak.bytes, "byte"),
+                     counted(leak.blocks, names_a_pool(leak.allocator, definitions) ? "object" : "block"),
+                     allocator_text(leak.allocator, definitions),
+                     leak.scope != NameId{} ? " outlived scope " + in_quotes(definitions.name(leak.scope)) : "");
+}
+
+std::string warning_headline(const format::Warning& warning, const Definitions& definitions) {
+  const bool is_pool = names_a_pool(warning.allocator, definitions);
+  const std::string usage =
+      is_pool ? fmt::format("{} of {} in use", count_text(warning.used), counted(warning.capacity, "object"))
+              : fmt::format("{} of {} in use", bytes_text(warning.used), bytes_text(warning.capacity));
+  std::string what = "has " + usage;
+  if (warning.kind == format::WarningKind::out_of_memory && is_pool) {
+    what = "has no object to lend, with " + usage;
+  } else if (warning.kind == format::WarningKind::out_of_memory) {
+    const bool has_room = warning.requested <= warning.capacity - std::min(warning.capacity, warning.used);
+    what = fmt::format("cannot give {}, because it is {}: {}, and at most {} would fit",
+                       counted(warning.requested, "byte"), has_room ? "fragmented" : "exhausted", usage,
+                       counted(warning.largest_request, "byte"));
+  }
+  return fmt::format("{}: {} {}{}", name_of(warning.kind), allocator_text(warning.allocator, definitions), what,
+                     context_text(warning.frame, warning.thread, NameId{}, definitions));
+}
+
+}  // namespace heapwright::analysis

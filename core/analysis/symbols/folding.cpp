@@ -1,0 +1,65 @@
+#include "analysis/symbols/folding.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "analysis/symbols/names.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+using Texts = std::initializer_list<std::string_view>;
+
+bool starts_with_any(std::string_view text, Texts prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(), [text](auto prefix) { return text.starts_with(prefix); });
+}
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+}  // namespace
+
+// Files count as well as names, because line tables alone (-g1) give inlined functions no namespace.
+bool is_heapwright_frame(const SourceFrame& frame) {
+  if (file_name_of(frame.module).starts_with("libheapwright") || contains(frame.file, "/include/heapwright/")) {
+    return true;
+  }
+  // When the tools themselves are traced, they are a program like any other.
+  return starts_with_any(frame.function, {"heapwright::", "hw_heap_", "hw_pool_"}) &&
+         !starts_with_any(frame.function, {"heapwright::analysis::", "heapwright::cli::", "heapwright::format::",
+                                           "heapwright::viewer::", "heapwright::test::"});
+}
+
+bool is_runtime_frame(const SourceFrame& frame) {
+  return starts_with_any(frame.function, {"std::", "__gnu_cxx::"}) || contains(frame.file, "/include/c++/") ||
+         starts_with_any(file_name_of(frame.module),
+                         {"libc.so", "ld-linux", "libstdc++.so", "libc++.so", "libc++abi.so", "libgcc_s.so"});
+}
+
+bool is_wrapper_frame(const SourceFrame& frame, std::span<const std::string> patterns) {
+  static constexpr std::string_view kWellKnown[] = {
+      "operator new", "operator new[]", "operator delete", "operator delete[]", "malloc",          "calloc",
+      "realloc",      "free",           "xmalloc",         "xcalloc",           "xrealloc",        "xstrdup",
+      "g_malloc",     "g_malloc0",      "g_realloc",       "g_strdup",          "g_free",          "SDL_malloc",
+      "SDL_calloc",   "SDL_realloc",    "SDL_strdup",      "SDL_free",          "ImGui::MemAlloc", "ImGui::MemFree",
+      "l_alloc"};
+  return std::find(std::begin(kWellKnown), std::end(kWellKnown), frame.function) != std::end(kWellKnown) ||
+         starts_with_any(frame.function, {"luaM_", "btAlignedAlloc", "btAlignedFree"}) ||
+         frame.function.ends_with("::operator new") || frame.function.ends_with("::operator delete") ||
+         std::any_of(patterns.begin(), patterns.end(),
+                     [&frame](const std::string& pattern) { return matches_frame(pattern, frame); });
+}
+
+bool matches_frame(std::string_view pattern, const SourceFrame& frame) {
+  return matches_pattern(pattern, frame.function) || matches_pattern(pattern, frame.signature) ||
+         matches_pattern(pattern, frame.file) || matches_pattern(pattern, frame.module);
+}
+
+std::span<const SourceFrame> without_start_up(std::span<const SourceFrame> frames) {
+  std::size_t end = frames.size();
+  // `_start` lies in the program, which may be stripped, so it is known by what it calls.
+  if (end >= 2 && frames[end - 2].function.starts_with("__libc_start_main")) --end;
+  while (end > 0 && is_runtime_frame(frames[end - 1])) --end;
+  return end == 0 ? frames : frames.first(end);
+}
+
+}  // namespace heapwright::analysis

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/symbols/source_frame.hpp"
+
+// Which frames of a stack are not the code that a programmer is looking for.
+namespace heapwright::analysis {
+
+/// Heapwright's allocators and tracer.
+bool is_heapwright_frame(const SourceFrame& frame);
+
+/// The C and C++ standard libraries and the loader.
+bool is_runtime_frame(const SourceFrame& frame);
+
+/// A function that only passes an allocation on: a well-known one, or one that the user's patterns match.
+bool is_wrapper_frame(const SourceFrame& frame, std::span<const std::string> patterns);
+
+/// Whether a pattern in the syntax of suppressions matches the function, signature, file or module.
+bool matches_frame(std::string_view pattern, const SourceFrame& frame);
+
+/// Without the runtime's frames that start the program or the thread. Keeps at least one frame.
+std::span<const SourceFrame> without_start_up(std::span<const SourceFrame> frames);
+
+}  // namespace heapwright::analysis

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace heapwright::analysis {
+
+/// A symbol as the demangler gives it, without the suffixes of versions and of the compiler's clones.
+std::string demangle(std::string_view symbol);
+
+/// A signature without its return type, parameters and ABI noise: "Mixer::decode".
+std::string function_of(std::string_view signature);
+
+/// LeakSanitizer's patterns: a substring, in which `*` is any text, and `^` and `$` are the two ends.
+/// Nothing matches an empty text.
+bool matches_pattern(std::string_view pattern, std::string_view text);
+
+/// What follows the last slash.
+std::string_view file_name_of(std::string_view path);
+
+}  // namespace heapwright::analysis

@@ -1,0 +1,164 @@
+#include "analysis/symbols/symbols.hpp"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_set.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "analysis/model/definitions.hpp"
+#include "analysis/symbols/folding.hpp"
+#include "analysis/symbols/module_symbols.hpp"
+#include "analysis/symbols/names.hpp"
+#include "analysis/symbols/stored_symbols.hpp"
+
+namespace heapwright::analysis {
+
+struct Symbols::State {
+  struct Address {
+    /// Innermost first; never empty.
+    std::vector<SourceFrame> frames;
+    /// It came from the capture without a line, and --symbols may know better.
+    bool is_provisional = false;
+  };
+  /// Interned texts, by their address, and the line; or the offset, where there is no line.
+  using PlaceKey = std::tuple<const char*, const char*, const char*, std::uint64_t>;
+
+  const Definitions& definitions;
+  SymbolOptions options;
+  absl::node_hash_set<std::string> texts;
+  absl::flat_hash_map<const char*, std::string_view> functions_by_signature;
+  std::map<ModuleId, ModuleSymbols> modules;
+  absl::flat_hash_map<std::uint64_t, Address> addresses;
+  std::map<ModuleId, std::string> notes;
+  absl::flat_hash_map<PlaceKey, std::uint32_t> place_numbers;
+  absl::flat_hash_map<std::vector<std::uint32_t>, StackId> groups_by_places;
+  absl::flat_hash_map<StackId, StackId> groups;
+
+  std::string_view intern(std::string_view text) {
+    return *texts.emplace(absl::string_view(text.data(), std::min(text.size(), kMaxSymbolTextBytes))).first;
+  }
+
+  SourceFrame frame_of(std::string_view signature, std::string_view file, std::uint32_t line) {
+    signature = intern(signature);
+    const auto [function, is_new] = functions_by_signature.try_emplace(signature.data());
+    if (is_new) function->second = intern(function_of(signature));
+    return {.function = function->second, .signature = signature, .file = intern(file), .line = line};
+  }
+
+  ModuleSymbols& symbols_of(const ModuleInfo& module) {
+    if (const auto known = modules.find(module.id); known != modules.end()) return known->second;
+    const ModuleIdentity identity{module.path,
+                                  {module.build_id.begin(), module.build_id.begin() + module.build_id_bytes},
+                                  definitions.process() ? definitions.process()->start_unix_ns : 0};
+    return modules.try_emplace(module.id, identity, options.folders).first->second;
+  }
+
+  void resolve(format::Frame address, const ModuleInfo* module, std::vector<SourceFrame>& frames) {
+    std::vector<CodePlace> places(1);
+    if (module != nullptr) places = symbols_of(*module).places_at(address.offset() - 1);
+    if (places.size() > kMaxFramesAnAddress) places.erase(places.begin(), places.end() - kMaxFramesAnAddress);
+    if (frames.empty() || !places.back().signature.empty()) {
+      frames.clear();
+      for (const CodePlace& place : places) frames.push_back(frame_of(place.signature, place.file, place.line));
+    }
+    if (module != nullptr && frames.back().function.empty() && !symbols_of(*module).problem().empty()) {
+      notes.try_emplace(module->id, symbols_of(*module).problem());
+    }
+  }
+
+  /// The span stays valid while the map grows, since it points into a vector's own storage.
+  std::span<const SourceFrame> frames_at(format::Frame address) {
+    Address& entry = addresses[address.packed];
+    if (!entry.frames.empty() && entry.frames.back().module.data() != nullptr) return entry.frames;
+    const ModuleInfo* module = definitions.module(address.module());
+    if (entry.frames.empty() || entry.is_provisional) resolve(address, module, entry.frames);
+    const std::string_view path = intern(module != nullptr ? module->path : "");
+    for (SourceFrame& frame : entry.frames) {
+      frame.module = path;
+      frame.offset = address.offset();
+      frame.inlined = &frame != &entry.frames.back();
+    }
+    return entry.frames;
+  }
+};
+
+Symbols::Symbols(const Definitions& definitions, SymbolOptions options)
+    : state_(new State{definitions, std::move(options)}) {}
+
+Symbols::~Symbols() = default;
+
+void Symbols::load_stored(const std::string& capture_path) {
+  read_symbols(capture_path, [this](const AddressFrames& stored) {
+    State::Address entry{.is_provisional = stored.frames.back().line == 0 && !state_->options.folders.empty()};
+    for (const SourceFrame& frame : stored.frames) {
+      entry.frames.push_back(state_->frame_of(frame.signature, frame.file, frame.line));
+    }
+    state_->addresses.try_emplace(stored.address.packed, std::move(entry));
+  });
+}
+
+void Symbols::store(const std::string& capture_path) {
+  absl::flat_hash_set<std::uint64_t> seen;
+  std::vector<AddressFrames> named;
+  for (const format::Frame address : state_->definitions.all_frames()) {
+    if (!seen.insert(address.packed).second) continue;
+    const std::span<const SourceFrame> frames = state_->frames_at(address);
+    // What has no name stays out, so that a reader still looks for the module, and says if it is missing.
+    if (!frames.back().signature.empty() || frames.front().line != 0) named.push_back({address, frames});
+  }
+  append_symbols(capture_path, named);
+}
+
+std::vector<SourceFrame> Symbols::frames(StackId stack) {
+  std::vector<SourceFrame> frames;
+  for (const format::Frame address : state_->definitions.frames(stack)) {
+    const std::span<const SourceFrame> more = state_->frames_at(address);
+    frames.insert(frames.end(), more.begin(), more.end());
+  }
+  const auto caller = std::find_if_not(frames.begin(), frames.end(), is_heapwright_frame);
+  if (caller != frames.end()) frames.erase(frames.begin(), caller);
+  return frames;
+}
+
+StackId Symbols::group(StackId stack) {
+  if (const auto known = state_->groups.find(stack); known != state_->groups.end()) return known->second;
+  std::vector<std::uint32_t> places;
+  for (const SourceFrame& frame : frames(stack)) {
+    const State::PlaceKey key{frame.module.data(), frame.function.data(), frame.file.data(),
+                              frame.line != 0 ? frame.line : frame.offset | std::uint64_t{1} << 63};
+    places.push_back(state_->place_numbers.try_emplace(key, state_->place_numbers.size()).first->second);
+  }
+  // A stack that is unknown now may be defined later.
+  if (places.empty()) return StackId{};
+  return state_->groups[stack] = state_->groups_by_places.try_emplace(std::move(places), stack).first->second;
+}
+
+std::size_t Symbols::first_user_frame(std::span<const SourceFrame> frames) {
+  frames = without_start_up(frames);
+  for (std::size_t index = 0; index < frames.size(); ++index) {
+    const SourceFrame& frame = frames[index];
+    if (!is_runtime_frame(frame) && !is_heapwright_frame(frame) && !is_wrapper_frame(frame, state_->options.wrappers)) {
+      return index;
+    }
+  }
+  return 0;
+}
+
+std::vector<SourceFrame> Symbols::user_frames(StackId stack) {
+  const std::vector<SourceFrame> all = frames(stack);
+  const std::span<const SourceFrame> kept = without_start_up(all).subspan(first_user_frame(all));
+  return {kept.begin(), kept.end()};
+}
+
+std::vector<std::string> Symbols::notes() const {
+  std::vector<std::string> sentences;
+  for (const auto& [module, note] : state_->notes) {
+    if (std::find(sentences.begin(), sentences.end(), note) == sentences.end()) sentences.push_back(note);
+  }
+  return sentences;
+}
+
+}  // namespace heapwright::analysis

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+// For the tools only: these may allocate and throw.
+namespace heapwright::os {
+
+bool is_process_alive(std::uint32_t pid) noexcept;
+/// 0 if it is not known.
+std::uint32_t parent_of_process(std::uint32_t pid);
+/// Empty if it is not known.
+std::vector<std::string> command_of_process(std::uint32_t pid);
+
+std::filesystem::path path_of_this_program();
+/// Becomes another program, or throws std::runtime_error.
+[[noreturn]] void replace_this_program(const std::vector<std::string>& command);
+void set_environment(const char* name, const std::string& value);
+
+/// From now on Ctrl-C, SIGTERM and SIGHUP only make was_interrupted() true.
+void catch_interrupts() noexcept;
+bool was_interrupted() noexcept;
+/// For a helper thread, so that signals reach the thread that waits for them.
+void block_signals_on_this_thread() noexcept;
+
+bool is_standard_error_a_terminal() noexcept;
+/// "SIGSEGV", or "signal 99".
+std::string signal_name(int signal);
+
+/// A new folder that only this user can enter. It is removed with all that it holds.
+class TemporaryFolder {
+ public:
+  /// Throws std::runtime_error.
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace heapwright::os
