@@ -1,0 +1,80 @@
+#include "cli/fault_printer.hpp"
+
+#include <algorithm>
+
+#include "analysis/report/findings.hpp"
+#include "analysis/report/findings_text.hpp"
+#include "cli/console.hpp"
+#include "os/processes.hpp"
+
+namespace heapwright::cli {
+
+std::string new_findings_text(const analysis::Definitions& definitions, analysis::Symbols& symbols, std::size_t skipped,
+                              std::span<const analysis::Suppression> suppressions) {
+  const analysis::FindingsText text(definitions, symbols);
+  std::string result;
+  for (std::size_t at = skipped; at < definitions.findings().size(); ++at) {
+    const auto [is_fault, index] = definitions.findings()[at];
+    if (!is_fault) {
+      result += text.warning(definitions.warnings()[index]);
+      continue;
+    }
+    const analysis::FaultInfo& fault = definitions.faults()[index];
+    const auto earlier = std::span(definitions.faults()).first(index);
+    const bool is_repeat = std::any_of(earlier.begin(), earlier.end(), [&](const analysis::FaultInfo& other) {
+      return other.kind == fault.kind && analysis::is_same_fault(other, fault, definitions, symbols);
+    });
+    if (!is_repeat && !analysis::find_suppression(suppressions, fault, symbols)) result += text.fault(fault);
+  }
+  return result;
+}
+
+FaultPrinter::FaultPrinter(analysis::SymbolOptions symbol_options, std::vector<analysis::Suppression> suppressions)
+    : symbol_options_(std::move(symbol_options)),
+      suppressions_(std::move(suppressions)),
+      thread_(&FaultPrinter::print_batches, this) {}
+
+FaultPrinter::~FaultPrinter() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_finished_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+void FaultPrinter::take(std::size_t capture, std::span<const std::byte> records) {
+  Batch batch{capture, {records.begin(), records.end()}};
+  const std::lock_guard lock(mutex_);
+  batches_.push_back(std::move(batch));
+  changed_.notify_one();
+}
+
+void FaultPrinter::print_batches() {
+  os::block_signals_on_this_thread();
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return is_finished_ || !batches_.empty(); });
+    if (batches_.empty()) return;
+    const std::deque<Batch> batches = std::exchange(batches_, {});
+    lock.unlock();
+    try {
+      for (const Batch& batch : batches) print_batch(batch);
+    } catch (const std::exception& error) {
+      say(std::string("cannot print a fault: ") + error.what());
+    }
+  }
+}
+
+void FaultPrinter::print_batch(const Batch& batch) {
+  Program& program = programs_[batch.capture];
+  // The report at the end tells of malformed records.
+  std::ignore = program.definitions.add(batch.records);
+  const std::size_t count = program.definitions.findings().size();
+  if (count == program.printed) return;
+  if (!program.symbols) program.symbols.emplace(program.definitions, symbol_options_);
+  print_to_stderr(
+      new_findings_text(program.definitions, *program.symbols, std::exchange(program.printed, count), suppressions_));
+}
+
+}  // namespace heapwright::cli

@@ -1,0 +1,34 @@
+#include "analysis/live/games.hpp"
+#include "analysis/report/table.hpp"
+#include "analysis/report/wording.hpp"
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "os/socket.hpp"
+
+namespace heapwright::cli {
+namespace {
+
+int list(const Arguments& /*arguments*/) {
+  std::vector<analysis::TableRow> rows{{"PID", "COMMAND"}};
+  for (const analysis::RunningGame& game : analysis::list_games()) {
+    rows.push_back({std::to_string(game.pid), analysis::command_text(game.command)});
+  }
+  if (rows.size() > 1) {
+    print(analysis::table_text("><", rows));
+  } else {
+    say("no traced game is listening in " + std::string(os::runtime_folder().view()) +
+        "; link heapwright::tracer, or use `heapwright run`");
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command list_command() {
+  return {.name = "list",
+          .summary = "List your running games that a viewer can attach to",
+          .examples = {{"list", "Find the number for `heapwright view --pid`"}},
+          .run = list};
+}
+
+}  // namespace heapwright::cli

@@ -1,0 +1,75 @@
+#include <fmt/chrono.h>
+
+#include <filesystem>
+
+#include "analysis/report/findings.hpp"
+#include "analysis/report/findings_text.hpp"
+#include "analysis/report/text.hpp"
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "cli/shared_options.hpp"
+#include "cli/traced_run.hpp"
+#include "os/own_process.hpp"
+#include "os/processes.hpp"
+
+namespace heapwright::cli {
+namespace {
+
+/// The pid keeps runs apart that start in the same second.
+std::string default_capture_path(const std::string& program) {
+  return fmt::format("{}-{:%Y%m%d-%H%M%S}-{}.hwcap", std::filesystem::path(program).filename().string(),
+                     fmt::localtime(std::time(nullptr)), os::this_process_id());
+}
+
+void report_at_exit(const std::string& path, bool has_others, const Arguments& arguments) {
+  const analysis::Outline outline = analysis::read_outline(format::ChunkReader(path));
+  const analysis::Definitions& definitions = outline.definitions;
+  analysis::Symbols symbols(definitions, symbol_options_from(arguments));
+  const analysis::FindingsText text(definitions, symbols);
+  if (has_others) print_to_stderr(process_heading(definitions));
+  print_to_stderr(text.repeats(analysis::group_faults(definitions, symbols)));
+  print_to_stderr(text.leak_report(definitions.leaks()));
+  print_to_stderr(text.symbol_notes());
+  for (const std::string& reason : analysis::reasons_incomplete(outline.status, definitions)) {
+    say("incomplete: " + reason);
+  }
+  store_names(symbols, path);
+  say(fmt::format("wrote {} ({})", path, analysis::bytes_text(std::filesystem::file_size(path))));
+}
+
+int run(const Arguments& arguments) {
+  if (arguments.program.empty()) throw UsageError("a program is needed, after --");
+  const std::string path =
+      arguments.has("--output") ? capture_output(arguments) : default_capture_path(arguments.program[0]);
+  const LaunchResult result = run_traced(arguments, path, {});
+  if (result.ending == format::Ending::killed) say("the program was killed by " + os::signal_name(result.status));
+  for (const LaunchedCapture& capture : result.captures) {
+    // The program has run, so its status is the answer whatever became of the capture.
+    try {
+      report_at_exit(capture.path, result.captures.size() > 1, arguments);
+    } catch (const std::runtime_error& error) {
+      say(error.what());
+    }
+  }
+  for (const std::string& blind_spot : result.blind_spots) say("incomplete: " + blind_spot);
+  return result.ending == format::Ending::killed ? 128 + result.status : result.status;
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .summary = "Run a program under the tracer, write a capture, and print its faults and leaks",
+          .usage = "[OPTIONS] -- PROGRAM [ARGS...]",
+          .details =
+              "Any dynamically linked program will do. It keeps its standard input and output, and a viewer can\n"
+              "attach to it. The exit status is the program's, or 128 + N for signal N.",
+          .options = run_options("The capture; by default PROGRAM-DATE-TIME-ID.hwcap") + symbol_options(),
+          .examples = {{"run -o game.hwcap -- ./game --level 2", "Record a run, with checks for corruption"},
+                       {"run --mode profile -- ./game", "Measure with the shipping heap's layout"},
+                       {"run --guard-pages heap=audio --on-fault abort -- ./game", "Stop at a bad read or write"}},
+          .runs_program = true,
+          .run = run};
+}
+
+}  // namespace heapwright::cli

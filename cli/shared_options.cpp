@@ -1,0 +1,121 @@
+#include "cli/shared_options.hpp"
+
+#include <filesystem>
+
+#include "analysis/report/files.hpp"
+#include "cli/console.hpp"
+#include "os/file.hpp"
+
+namespace heapwright::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Leaves the file as it is.
+void check_writable(const std::string& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  // A pipe's reader would take the close for the end.
+  if (fs::is_other(status)) return;
+  const bool exists = fs::exists(status) || fs::is_symlink(path, error);
+  if (fs::exists(status) ? !os::File::open_to_append(path.c_str()) : !os::File::create(path.c_str())) {
+    const std::string cause = os::last_error();
+    throw std::runtime_error("cannot write " + path + ": " + cause);
+  }
+  if (!exists) os::remove_file(path.c_str());
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code error;
+  if (fs::is_other(a, error)) return false;
+  return fs::equivalent(a, b, error) || fs::absolute(a).lexically_normal() == fs::absolute(b).lexically_normal();
+}
+
+}  // namespace
+
+std::vector<Option> symbol_options() {
+  return {{.names = "--symbols",
+           .value_name = "DIR",
+           .help = "Also look for binaries and debug files here; can be repeated",
+           .can_repeat = true},
+          {.names = "--wrapper",
+           .value_name = "PATTERN",
+           .help = "Skip this allocator wrapper at the top of stacks; can be repeated",
+           .can_repeat = true}};
+}
+
+analysis::SymbolOptions symbol_options_from(const Arguments& arguments) {
+  for (const std::string& folder : arguments.texts("--symbols")) {
+    std::error_code error;
+    if (!fs::is_directory(folder, error)) throw UsageError("--symbols " + folder + " is not a folder");
+  }
+  return {arguments.texts("--symbols"), arguments.texts("--wrapper")};
+}
+
+std::vector<Option> filter_options() {
+  return {{"--heap", "NAME", "Only this heap or pool"},
+          {"--tag", "NAME", "Only blocks with this tag"},
+          {"--thread", "NAME", "Only blocks that this thread allocated, by its name or id"}};
+}
+
+analysis::Filter filter_from(const Arguments& arguments) {
+  return {arguments.text("--heap"), arguments.text("--tag"), arguments.text("--thread")};
+}
+
+std::vector<Option> target_options() {
+  return {{"--pid", "N", "A game on this machine, or the `heapwright run` that started it"},
+          {"--connect", "HOST:PORT", "A game started with HEAPWRIGHT_TCP; the token is in HEAPWRIGHT_TOKEN"}};
+}
+
+Option json_option() { return {"--json", "OUT", "Write JSON to this file, or with - to standard output"}; }
+
+Option at_option() { return {"--at", "POINT", "A mark's name, frame:N, a time such as 12.5s, peak, or end (default)"}; }
+
+void check_outputs(const Arguments& arguments, const std::vector<std::string>& output_options,
+                   const std::vector<std::string>& input_options) {
+  std::vector<std::string> taken = arguments.files;
+  if (!arguments.program.empty() && arguments.program[0].find('/') != std::string::npos) {
+    taken.push_back(arguments.program[0]);
+  }
+  for (const std::string& option : input_options) {
+    for (const std::string& path : arguments.texts(option)) taken.push_back(path);
+  }
+  for (const std::string& option : output_options) {
+    if (!arguments.has(option)) continue;
+    const std::string path = arguments.text(option);
+    for (const std::string& other : taken) {
+      if (is_same_file(path, other)) throw UsageError(std::string(option).append(" would overwrite ").append(other));
+    }
+    if (path != "-") check_writable(path);
+    taken.push_back(path);
+  }
+}
+
+std::string capture_output(const Arguments& arguments) {
+  std::string path = arguments.text("--output");
+  std::error_code error;
+  if (path == "-" || fs::is_other(path, error)) throw UsageError("a capture must go to a regular file, not " + path);
+  check_outputs(arguments, {"--output"});
+  return path;
+}
+
+void answer(const Arguments& arguments, const std::string& text, const std::function<std::string()>& json) {
+  if (arguments.has("--json")) analysis::write_text_file(arguments.text("--json"), json());
+  if (arguments.text("--json") != "-") print(text);
+}
+
+void store_names(analysis::Symbols& symbols, const std::string& capture_path) {
+  try {
+    symbols.store(capture_path);
+  } catch (const std::runtime_error& error) {
+    say(error.what());
+  }
+}
+
+OpenCapture::OpenCapture(const std::string& path, const Arguments& arguments, const analysis::CaptureOptions& options)
+    : capture(path, options), symbols(capture.definitions(), symbol_options_from(arguments)) {
+  capture.read(show_progress("Reading " + path));
+  symbols.load_stored(path);
+}
+
+}  // namespace heapwright::cli

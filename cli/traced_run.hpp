@@ -1,0 +1,20 @@
+#pragma once
+
+#include "analysis/gate/suppressions.hpp"
+#include "cli/command.hpp"
+#include "cli/launch.hpp"
+
+// What `run` and `check` share when they start a program.
+namespace heapwright::cli {
+
+/// Those that say how to trace. `output_help` describes -o.
+std::vector<Option> run_options(std::string output_help);
+
+/// Runs Arguments::program, and prints its faults and warnings as they happen. No capture of the result is dropped.
+LaunchResult run_traced(const Arguments& arguments, const std::string& capture_path,
+                        std::vector<analysis::Suppression> suppressions);
+
+/// "heapwright: process 12 (./game --level 2):", above the findings of one of several captures.
+std::string process_heading(const analysis::Definitions& definitions);
+
+}  // namespace heapwright::cli

@@ -1,0 +1,38 @@
+#include "cli/command.hpp"
+#include "cli/shared_options.hpp"
+#include "os/processes.hpp"
+
+namespace heapwright::cli {
+namespace {
+
+int view(const Arguments& arguments) {
+  const std::filesystem::path viewer = os::path_of_this_program().replace_filename("heapwright-viewer");
+  if (!std::filesystem::exists(viewer)) {
+    throw std::runtime_error("the viewer is not at " + viewer.string() + "; build with -DHEAPWRIGHT_VIEWER=ON");
+  }
+  std::vector<std::string> command{viewer};
+  command.insert(command.end(), arguments.program.begin(), arguments.program.end());
+  os::replace_this_program(command);
+}
+
+}  // namespace
+
+Command view_command() {
+  return {
+      .name = "view",
+      .summary = "Open the viewer on a capture or a running game",
+      .usage = "[FILE | --pid N | --connect HOST:PORT] [OPTIONS]",
+      .options = target_options() +
+                 std::vector<Option>{
+                     {"--tab", "NAME", "overview, heap-map, pools, latency, call-sites, frames, leaks or faults"},
+                     at_option(),
+                     {"--screenshot", "OUT.png", "Draw the window into a file, and exit"}} +
+                 symbol_options(),
+      .examples = {{"view", "Choose among running games and recent captures"},
+                   {"view --pid 1234", "Attach to a game"},
+                   {"view game.hwcap --tab heap-map --at level2 --screenshot map.png", "Save a picture of one moment"}},
+      .passes_arguments_on = true,
+      .run = view};
+}
+
+}  // namespace heapwright::cli
