@@ -1,0 +1,3 @@
+add_library(heapwright_capture_builder STATIC capture_builder.cpp)
+heapwright_target(heapwright_capture_builder)
+target_link_libraries(heapwright_capture_builder PUBLIC heapwright_analysis)

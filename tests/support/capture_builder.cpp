@@ -15,8 +15,6 @@ using format::Event;
 using format::EventKind;
 using format::Operation;
 
-namespace {
-
 /// What the tracer would know of an arena.
 struct SimulatedArena {
   struct Entry {
@@ -54,8 +52,6 @@ struct SimulatedArena {
   }
 };
 
-}  // namespace
-
 struct CaptureBuilder::Parts {
   format::Mode mode;
   std::string bytes;
@@ -73,7 +69,9 @@ struct CaptureBuilder::Parts {
   Operation next_operation = Operation::allocate;
   bool is_in_gap = false;
 
-  void append(std::span<const std::byte> more) { bytes.append(reinterpret_cast<const char*>(more.data()), more.size()); }
+  void append(std::span<const std::byte> more) {
+    bytes.append(reinterpret_cast<const char*>(more.data()), more.size());
+  }
 
   Allocator open(CaptureBuilder& builder, format::Arena definition, std::string_view name, std::uint64_t region_bytes,
                  std::uint64_t base = 0) {
@@ -81,8 +79,8 @@ struct CaptureBuilder::Parts {
     if (definition.allocator == format::AllocatorId{}) definition.allocator = format::AllocatorId{last_arena};
     if (base == 0) base = std::exchange(next_base, next_base + ((region_bytes >> 24) + 1) * (1 << 24));
     builder.define(definition, name);
-    const auto opened =
-        arenas.emplace(definition.id, SimulatedArena{definition, std::string(name), region_bytes, {base, region_bytes}});
+    const auto opened = arenas.emplace(
+        definition.id, SimulatedArena{definition, std::string(name), region_bytes, {base, region_bytes}});
     builder.add({.kind = EventKind::open, .arena = definition.id});
     builder.add(opened.first->second.region(EventKind::add_region));
     return {definition.id, definition.allocator};
@@ -136,8 +134,8 @@ format::ThreadId CaptureBuilder::thread(std::string_view name) {
 
 CaptureBuilder::Allocator CaptureBuilder::heap(std::string_view name, std::uint64_t bytes, AllocatorKind kind) {
   const std::uint32_t guard_bytes = parts_->mode == format::Mode::check ? 16 : 0;
-  return parts_->open(*this, {.limit = kind == AllocatorKind::heap ? bytes : 0, .kind = kind, .guard_bytes = guard_bytes},
-                      name, bytes);
+  return parts_->open(
+      *this, {.limit = kind == AllocatorKind::heap ? bytes : 0, .kind = kind, .guard_bytes = guard_bytes}, name, bytes);
 }
 
 CaptureBuilder::Allocator CaptureBuilder::further_arena(Allocator heap, std::uint64_t bytes) {
@@ -349,7 +347,8 @@ const std::string& CaptureBuilder::bytes() {
 }
 
 void CaptureBuilder::save(const std::string& path) {
-  if (!(std::ofstream(path, std::ios::binary) << bytes() << std::flush)) throw std::runtime_error("cannot write " + path);
+  if (!(std::ofstream(path, std::ios::binary) << bytes() << std::flush))
+    throw std::runtime_error("cannot write " + path);
 }
 
 analysis::Capture CaptureBuilder::load(const analysis::CaptureOptions& options) { return capture_of(bytes(), options); }

@@ -54,7 +54,8 @@ Position resolve_mark(const Capture& capture, std::string_view text) {
     if (listed.insert(mark.name).second) names.push_back(definitions.name(mark.name));
   }
   if (seen != 0) {
-    throw BadQuery(fmt::format("{} has {} named {}, counted from 1", capture.name(), counted(seen, "mark"), in_quotes(name)));
+    throw BadQuery(
+        fmt::format("{} has {} named {}, counted from 1", capture.name(), counted(seen, "mark"), in_quotes(name)));
   }
   throw BadQuery(fmt::format("{} has no mark {} ({}); a point can also be frame:N, a time such as 12.5s, peak or end",
                              capture.name(), in_quotes(name), choices_text(names)));

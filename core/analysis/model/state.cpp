@@ -13,8 +13,7 @@ constexpr std::uint64_t kShortLifeNs = 16'000'000;
 constexpr std::size_t kPrefetchHolds = 4;
 
 bool has_valid_extent(const Event& event) noexcept {
-  return event.address < kMaxAddress && event.extent <= kMaxBlockBytes &&
-         event.size <= kMaxBlockBytes;
+  return event.address < kMaxAddress && event.extent <= kMaxBlockBytes && event.size <= kMaxBlockBytes;
 }
 
 std::uint64_t& counter_of(ArenaState& arena, Counter counter) noexcept {
@@ -107,7 +106,8 @@ inline void State::count_out(std::uint64_t address, const Block& block, ArenaSta
 
 bool State::is_short_lived(const Block& block, std::uint64_t released_ns) const noexcept {
   // Frame 0 is often a long load, whose blocks are judged by the clock.
-  if (frame_ < 2) return (frame_ == 1 && block.born_ns >= frame_start_ns_) || block.born_ns + kShortLifeNs >= released_ns;
+  if (frame_ < 2)
+    return (frame_ == 1 && block.born_ns >= frame_start_ns_) || block.born_ns + kShortLifeNs >= released_ns;
   return block.born_ns >= previous_frame_start_ns_;
 }
 
@@ -126,7 +126,8 @@ inline void State::count_release(const Block& block, ArenaState& arena) {
 }
 
 inline const char* State::put_block(const Event& event, ArenaState& arena, const Definitions& definitions) {
-  if (!has_valid_extent(event) || event.lead > event.address || event.lead + event.size > event.extent) return "a block does not fit its extent";
+  if (!has_valid_extent(event) || event.lead > event.address || event.lead + event.size > event.extent)
+    return "a block does not fit its extent";
   if (stored_blocks_ >= limits_.blocks) return "it exceeds the limit on live blocks";
   if (stored_extent_bytes_ + all_.allocated_bytes > kMaxTotalBytes) return "it allocates more bytes than there are";
   AllocatorState& allocator = allocators_[arena.allocator_index];
@@ -191,7 +192,8 @@ inline void State::hold(std::uint64_t address, Block& block, ArenaState& arena) 
 inline const char* State::release_block(const Event& event, ArenaState& arena) {
   const auto found = arena.blocks.find(event.address);
   const bool is_unknown = found == arena.blocks.end();
-  if (arena.phase == Phase::known && (is_unknown || found->second.is_held)) return "a block that is not live is released";
+  if (arena.phase == Phase::known && (is_unknown || found->second.is_held))
+    return "a block that is not live is released";
   if (is_unknown) {
     if (event.kind == EventKind::release) return nullptr;
     if (stored_blocks_ >= limits_.blocks) return "it exceeds the limit on live blocks";
@@ -303,7 +305,8 @@ inline const char* State::apply_to_arena(const Event& event, ArenaState& arena, 
 }
 
 inline const char* State::dispatch(const Event& event, const Definitions& definitions) {
-  if (event.kind >= EventKind::frame && (event.kind <= EventKind::sync_all_begin || event.kind >= EventKind::sync_all_end))
+  if (event.kind >= EventKind::frame &&
+      (event.kind <= EventKind::sync_all_begin || event.kind >= EventKind::sync_all_end))
     return apply_global(event);
   if (recent_.arena == nullptr || recent_.id != event.arena) {
     const auto found = arenas_.find(event.arena);

@@ -124,7 +124,8 @@ void Timelines::end_track(AllocatorId allocator, Track& track) {
 }
 
 void Timelines::survey(const State& state, const Definitions& definitions) {
-  const std::uint64_t allowed_blocks = kFreeSurveyBlocks + (state.position() - first_position_) / kEventsPerSurveyedBlock;
+  const std::uint64_t allowed_blocks =
+      kFreeSurveyBlocks + (state.position() - first_position_) / kEventsPerSurveyedBlock;
   std::erase_if(unsurveyed_, [&](AllocatorId id) {
     Track& track = tracks_.at(id);
     // A pool stays marked, so it is never listed again.

@@ -10,7 +10,8 @@
 namespace heapwright::analysis {
 namespace {
 
-[[noreturn]] void throw_no_match(std::string_view noun, std::string_view name, const std::set<std::string_view>& names) {
+[[noreturn]] void throw_no_match(std::string_view noun, std::string_view name,
+                                 const std::set<std::string_view>& names) {
   throw BadQuery(fmt::format("the capture has no {} {} ({})", noun, in_quotes(name),
                              choices_text(std::vector(names.begin(), names.end()))));
 }

@@ -27,7 +27,8 @@ class Matcher {
 
   [[nodiscard]] bool takes_allocator(AllocatorId id) const { return allocators_.empty() || allocators_.contains(id); }
   [[nodiscard]] bool takes_block(NameId tag, ThreadId thread) const {
-    return (tag_ == NameId{} || definitions_->canonical(tag) == tag_) && (threads_.empty() || threads_.contains(thread));
+    return (tag_ == NameId{} || definitions_->canonical(tag) == tag_) &&
+           (threads_.empty() || threads_.contains(thread));
   }
   /// It tells blocks of one site apart, so the totals by site cannot answer for it.
   [[nodiscard]] bool looks_at_blocks() const noexcept { return tag_ != NameId{} || !threads_.empty(); }

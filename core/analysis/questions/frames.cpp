@@ -80,7 +80,8 @@ class FrameCounter {
     counts_.add(static_cast<std::uint32_t>(std::min<std::uint64_t>(open_.allocations, UINT32_MAX)));
     // A heap with the least busy on top.
     std::vector<BusyFrame>& busiest = report_.busiest;
-    if (!sites_.empty() && query_.frames != 0 && (busiest.size() < query_.frames || is_busier(open_, busiest.front()))) {
+    if (!sites_.empty() && query_.frames != 0 &&
+        (busiest.size() < query_.frames || is_busier(open_, busiest.front()))) {
       busiest.push_back({open_, busiest_sites()});
       std::ranges::push_heap(busiest, is_busier);
       if (busiest.size() > query_.frames) {

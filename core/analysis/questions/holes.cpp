@@ -68,7 +68,8 @@ HoleReport find_holes(const State& state, const Definitions& definitions, Alloca
   report.free = free_map(*regions);
   report.classes = hole_classes(report.free);
   const std::uint64_t extent = surely_served_extent(report.free);
-  report.largest_request_bytes = extent - std::min(extent, detail::kHeaderBytes + definitions.allocator(heap)->guard_bytes);
+  report.largest_request_bytes =
+      extent - std::min(extent, detail::kHeaderBytes + definitions.allocator(heap)->guard_bytes);
 
   // The spans of a per-thread heap are no site's doing, and cannot be moved.
   const auto& arenas = state.allocator(heap)->arenas;

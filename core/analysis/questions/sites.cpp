@@ -29,7 +29,8 @@ class SiteTable {
   }
 
   void add_sites(const State& state, std::int64_t sign) {
-    for (std::size_t index = 0; index < state.sites().size(); ++index) add_site((*this)[index], state.sites()[index], sign);
+    for (std::size_t index = 0; index < state.sites().size(); ++index)
+      add_site((*this)[index], state.sites()[index], sign);
   }
 
   void note_peak(const State& state) {

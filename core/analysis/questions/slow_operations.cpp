@@ -6,8 +6,9 @@ namespace heapwright::analysis {
 namespace {
 
 void keep_slowest(std::vector<SlowOperation>& operations, std::size_t count) {
-  std::ranges::sort(operations, {},
-                    [](const SlowOperation& operation) { return std::pair(~operation.latency_ns, operation.position); });
+  std::ranges::sort(operations, {}, [](const SlowOperation& operation) {
+    return std::pair(~operation.latency_ns, operation.position);
+  });
   operations.resize(std::min(count, operations.size()));
 }
 

@@ -1,0 +1,14 @@
+target_sources(heapwright_analysis PRIVATE
+  capture.cpp
+  cursor.cpp
+  definitions.cpp
+  keyframes.cpp
+  latency.cpp
+  layout.cpp
+  point.cpp
+  state.cpp
+  state_arenas.cpp
+  state_queries.cpp
+  status.cpp
+  timeline.cpp
+)
