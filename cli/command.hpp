@@ -29,6 +29,8 @@ struct Option {
   std::vector<std::string> choices;
   bool is_required = false;
   bool can_repeat = false;
+
+  [[nodiscard]] std::string key() const { return names.substr(names.rfind(',') + 1); }
 };
 
 class Arguments {

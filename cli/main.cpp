@@ -65,7 +65,7 @@ Arguments parse(const Command& command, Words words) {
   parser.set_help_flag();
   parser.add_option("FILE", arguments.files);
   for (const Option& option : command.options) {
-    const std::string key = option.names.substr(option.names.rfind(',') + 1);
+    const std::string key = option.key();
     if (option.value_name.empty()) {
       parser.add_flag_callback(option.names, [&arguments, key] { arguments.values[key] = {""}; });
       continue;

@@ -42,7 +42,7 @@ std::string FindingsText::repeats(std::span<const FaultInfo> faults) const {
   return text;
 }
 
-std::string FindingsText::leak_report(std::span<const format::Leak> records) const {
+std::string FindingsText::leak_report(std::span<const format::Leak> records, bool has_suppressed) const {
   std::vector<format::Leak> real;
   format::Leak real_total{};
   std::array<format::Leak, format::kLeakKindNames.size()> other_totals{};
@@ -63,6 +63,7 @@ std::string FindingsText::leak_report(std::span<const format::Leak> records) con
   text += !real.empty() ? fmt::format("heapwright: {}, {}", counted(real.size(), "leak"), amount(real_total))
           : !definitions_.shutdown() ? "heapwright: the leak check at exit was not reached"
           : has_unclassified         ? "heapwright: the leak scan of malloc could not run"
+          : has_suppressed           ? "heapwright: no leaks but the suppressed ones"
                                      : "heapwright: no leaks";
   std::string others;
   for (std::size_t kind = 0; kind < other_totals.size(); ++kind) {

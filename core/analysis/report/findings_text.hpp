@@ -24,7 +24,7 @@ class FindingsText {
   [[nodiscard]] std::string repeats(std::span<const FaultInfo> faults) const;
   /// The real leaks in full, grouped, and a last line with the totals of every kind. That line says "no leaks" only
   /// if the program reached its exit.
-  [[nodiscard]] std::string leak_report(std::span<const format::Leak> records) const;
+  [[nodiscard]] std::string leak_report(std::span<const format::Leak> records, bool has_suppressed = false) const;
   /// A line for each module of the stacks so far whose names are missing.
   [[nodiscard]] std::string symbol_notes() const;
 

@@ -1,0 +1,189 @@
+#include "analysis/gate/budgets.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/model/cursor.hpp"
+#include "analysis/model/layout.hpp"
+#include "analysis/questions/sites.hpp"
+#include "analysis/report/text.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+/// Takes each budget's worst measurement. Allocators that share a name must each keep its budget.
+class BudgetMeter {
+ public:
+  BudgetMeter(const BudgetFile& file, const Capture& capture)
+      : file_(file), capture_(capture), definitions_(capture.definitions()), worst_(file.budgets.size()) {}
+
+  std::vector<std::optional<Measurement>> measure(const Progress& progress) {
+    measure_totals();
+    measure_tags(part_of(progress, 0, 0.4));
+    measure_frames(part_of(progress, 0.4, 0.6));
+    measure_fragmentation(part_of(progress, 0.6, 1));
+    return std::move(worst_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> budgets_of(Budget::Quantity quantity) const {
+    std::vector<std::size_t> indices;
+    for (std::size_t index = 0; index < file_.budgets.size(); ++index) {
+      if (file_.budgets[index].quantity == quantity) indices.push_back(index);
+    }
+    return indices;
+  }
+
+  [[nodiscard]] bool is_about(const Budget& budget, AllocatorId id) const {
+    const AllocatorInfo* allocator = definitions_.allocator(id);
+    return allocator != nullptr && allocator->name == budget.name &&
+           budget.subject == (allocator->is_pool() ? Budget::Subject::pool : Budget::Subject::heap);
+  }
+
+  [[nodiscard]] bool is_worse(std::size_t index, double value) const {
+    return !worst_[index] || value > worst_[index]->value;
+  }
+  void note(std::size_t index, std::uint64_t count) {
+    if (is_worse(index, static_cast<double>(count))) worst_[index] = {static_cast<double>(count)};
+  }
+
+  void measure_totals() {
+    using enum Budget::Quantity;
+    for (std::size_t index = 0; index < file_.budgets.size(); ++index) {
+      const Budget& budget = file_.budgets[index];
+      if (budget.subject == Budget::Subject::program && budget.quantity == peak_bytes) {
+        note(index, capture_.head().peak_bytes());
+      }
+      for (const AllocatorState& allocator : capture_.head().allocators()) {
+        if (!is_about(budget, allocator.id)) continue;
+        if (budget.quantity == peak_bytes) note(index, allocator.peak_bytes);
+        if (budget.quantity == peak_active) note(index, allocator.peak_blocks);
+        if (budget.quantity == growths) note(index, allocator.pool_growths);
+      }
+    }
+  }
+
+  void measure_tags(const Progress& progress) {
+    std::optional<std::vector<TagPeak>> peaks;
+    for (const std::size_t index : budgets_of(Budget::Quantity::peak_bytes)) {
+      if (file_.budgets[index].subject != Budget::Subject::tag) continue;
+      const NameId tag = definitions_.find_name(file_.budgets[index].name);
+      if (tag == NameId{}) continue;
+      if (!peaks) peaks = tag_peaks(capture_, progress);
+      for (const TagPeak& peak : *peaks) {
+        if (definitions_.canonical(peak.tag) == tag) note(index, peak.peak_bytes);
+      }
+    }
+  }
+
+  struct FrameCounter {
+    std::size_t index;
+    NameId tag;
+    std::uint64_t allocations = 0;
+    bool has_subject = false;
+    std::optional<Measurement> worst;
+  };
+
+  /// Borrowing from a pool is what such a budget asks for, so it does not count.
+  void count_allocation(const Event& event, std::vector<FrameCounter>& counters) const {
+    const format::Arena* arena = definitions_.arena(event.arena);
+    if (arena == nullptr || event.form == format::Form::span) return;
+    for (FrameCounter& counter : counters) {
+      const Budget& budget = file_.budgets[counter.index];
+      if (budget.subject == Budget::Subject::heap && !is_about(budget, arena->allocator)) continue;
+      if (budget.subject == Budget::Subject::tag) {
+        if (counter.tag == NameId{} || definitions_.canonical(event.tag) != counter.tag) continue;
+        counter.has_subject = true;
+      }
+      if (arena->kind != AllocatorKind::pool) ++counter.allocations;
+    }
+  }
+
+  void measure_frames(const Progress& progress) {
+    std::vector<FrameCounter> counters;
+    for (const std::size_t index : budgets_of(Budget::Quantity::allocations_per_frame)) {
+      const Budget& budget = file_.budgets[index];
+      const auto& all = capture_.head().allocators();
+      const bool exists =
+          budget.subject == Budget::Subject::program ||
+          std::any_of(all.begin(), all.end(), [&](const auto& each) { return is_about(budget, each.id); });
+      counters.push_back({.index = index, .tag = definitions_.find_name(budget.name), .has_subject = exists});
+    }
+    if (counters.empty()) return;
+    EventStream(capture_).for_each_batch(capture_.whole(), progress, [&](std::span<const Event> events) {
+      for (const Event& event : events) {
+        if (event.kind == EventKind::allocate) count_allocation(event, counters);
+        if (event.kind != EventKind::frame && event.kind != kGapEvent) continue;
+        for (FrameCounter& counter : counters) {
+          const auto count = static_cast<double>(std::exchange(counter.allocations, 0));
+          if (event.kind == kGapEvent || event.size < file_.warm_up_frames) continue;
+          if (!counter.worst || count > counter.worst->value)
+            counter.worst = {count, fmt::format("in frame {}", event.size)};
+        }
+      }
+    });
+    for (FrameCounter& counter : counters) {
+      if (counter.has_subject) worst_[counter.index] = std::move(counter.worst);
+    }
+  }
+
+  /// At the marks and at the end, because those points are the same in every run of a game.
+  void measure_fragmentation(const Progress& progress) {
+    const std::vector<std::size_t> indices = budgets_of(Budget::Quantity::fragmentation);
+    if (indices.empty()) return;
+    Cursor cursor(capture_);
+    const auto measure_at = [&](Position position, const std::string& when) {
+      const State& state = cursor.seek(position);
+      for (const std::size_t index : indices) {
+        for (const AllocatorState& allocator : state.allocators()) {
+          if (!is_about(file_.budgets[index], allocator.id)) continue;
+          const FreeMap free = free_map(state, allocator.id);
+          if (!free.is_known || !is_worse(index, free.fragmentation())) continue;
+          worst_[index] = {free.fragmentation(), (allocator.destroyed_ns ? "when it was destroyed" : when) +
+                                                     (definitions_.is_check_mode() ? ", in check mode's layout" : "")};
+        }
+      }
+    };
+    for (const Mark& mark : capture_.marks()) {
+      measure_at(mark.position, "at mark " + in_quotes(definitions_.name(mark.name)));
+      if (progress) progress(static_cast<double>(mark.position) / static_cast<double>(capture_.whole().to));
+    }
+    measure_at(capture_.whole().to, "at the end");
+  }
+
+  const BudgetFile& file_;
+  const Capture& capture_;
+  const Definitions& definitions_;
+  std::vector<std::optional<Measurement>> worst_;
+};
+
+}  // namespace
+
+std::vector<std::optional<Measurement>> measure_budgets(const BudgetFile& file, const Capture& capture,
+                                                        const Progress& progress) {
+  return BudgetMeter(file, capture).measure(progress);
+}
+
+std::string budget_headline(const Budget& budget, const Measurement& measurement) {
+  constexpr std::array kSubjects{"the program", "heap ", "pool ", "tag "};
+  const auto whole = [](double number) { return static_cast<std::uint64_t>(std::min(number, 0x1p63)); };
+  const std::uint64_t count = whole(measurement.value);
+  std::string deed;
+  std::string limit = count_text(whole(budget.limit));
+  switch (budget.quantity) {
+    case Budget::Quantity::peak_bytes: deed = "peaked at " + counted(count, "byte"); break;
+    case Budget::Quantity::allocations_per_frame: deed = "made " + counted(count, "allocation"); break;
+    case Budget::Quantity::peak_active: deed = "peaked at " + counted(count, "active object"); break;
+    case Budget::Quantity::growths: deed = "grew " + counted(count, "time"); break;
+    case Budget::Quantity::fragmentation:
+      deed = fmt::format("was {:.1f}% fragmented", measurement.value * 100);
+      limit = fmt::format("{:g}%", budget.limit * 100);
+      break;
+  }
+  return fmt::format("{}{} {}{}{}; its budget is {}", kSubjects[static_cast<std::size_t>(budget.subject)],
+                     budget.subject == Budget::Subject::program ? "" : in_quotes(budget.name), deed,
+                     measurement.when.empty() ? "" : " ", measurement.when, limit);
+}
+
+}  // namespace heapwright::analysis

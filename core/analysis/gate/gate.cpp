@@ -1,0 +1,249 @@
+#include "analysis/gate/gate.hpp"
+
+#include <absl/strings/str_join.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/report/findings.hpp"
+#include "analysis/report/text.hpp"
+#include "analysis/report/wording.hpp"
+#include "analysis/symbols/names.hpp"
+#include "os/processes.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+void add_stack(Finding& finding, std::string label, StackId stack, Symbols& symbols) {
+  std::vector<Finding::Place> places;
+  for (const SourceFrame& frame : symbols.user_frames(stack)) {
+    places.push_back({function_text(frame), std::string(file_name_of(location_text(frame))), std::string(frame.file),
+                      std::string(frame.module), frame.line});
+  }
+  if (!places.empty()) finding.stacks.push_back({std::move(label), std::move(places)});
+}
+
+std::string subject_of(const Finding& finding, AllocatorId allocator, const Definitions& definitions) {
+  std::string subject = allocator_text(allocator, definitions);
+  if (finding.stacks.empty()) return subject;
+  const Finding::Place& site = finding.stacks[0].places[0];
+  return subject + " from " + (site.function == "??" ? site.brief_location : site.function);
+}
+
+std::string ending_doubt(const std::string& who, format::Ending ending, std::uint32_t status) {
+  if (ending == format::Ending::killed) return who + " was killed by " + os::signal_name(static_cast<int>(status));
+  if (ending == format::Ending::exited && status != 0) return fmt::format("{} exited with status {}", who, status);
+  if (ending == format::Ending::exited_unobserved) return "the exit status of " + who + " is not known";
+  return {};
+}
+
+}  // namespace
+
+Gate::Gate(std::string subject, std::vector<Suppression> suppressions, BudgetFile budgets, ReportJson* json)
+    : verdict_{.subject = std::move(subject)},
+      suppressions_(std::move(suppressions)),
+      budgets_(std::move(budgets)),
+      json_(json) {
+  for (const Suppression& rule : suppressions_) verdict_.suppressions.push_back({rule});
+  for (const Budget& budget : budgets_.budgets) verdict_.budgets.push_back({budget});
+}
+
+Gate::Remaining Gate::judge(const Capture& capture, Symbols& symbols, bool is_main_process, const Progress& progress) {
+  const Definitions& definitions = capture.definitions();
+  const std::vector<format::Leak> records = leak_records(capture);
+  weigh_coverage(capture, records, is_main_process);
+  Remaining remaining;
+  take_faults(definitions, symbols, remaining);
+  take_leaks(records, definitions, symbols, remaining);
+
+  auto measurements = measure_budgets(budgets_, capture, progress);
+  for (std::size_t index = 0; index < measurements.size(); ++index) {
+    std::optional<Measurement>& worst = verdict_.budgets[index].worst;
+    if (measurements[index] && (!worst || measurements[index]->value > worst->value))
+      worst = std::move(measurements[index]);
+  }
+  if (json_ != nullptr) {
+    json_->add(capture, summarise(capture, {}), remaining.faults, group_leaks(remaining.leaks, definitions, symbols),
+               symbols);
+  }
+  return remaining;
+}
+
+void Gate::note_ending(format::Ending ending, std::uint32_t status) {
+  doubt(ending_doubt("the program", ending, status));
+}
+
+void Gate::note_unseen(const std::string& sentence) {
+  doubt(sentence);
+  if (json_ != nullptr) json_->add_incomplete_reason(sentence);
+}
+
+void Gate::doubt(const std::string& sentence) {
+  std::string text = printable(sentence);
+  auto& doubts = verdict_.doubts;
+  if (!text.empty() && std::find(doubts.begin(), doubts.end(), text) == doubts.end()) doubts.push_back(std::move(text));
+}
+
+void Gate::weigh_coverage(const Capture& capture, std::span<const format::Leak> leaks, bool is_main_process) {
+  const Definitions& definitions = capture.definitions();
+  const auto& process = definitions.process();
+  const auto& end = capture.status().end;
+  const std::string who = is_main_process || !process ? "the program" : fmt::format("process {}", process->pid);
+  const std::string prefix = is_main_process ? "" : who + ": ";
+
+  if (end && (is_main_process || end->ending == format::Ending::killed))
+    doubt(ending_doubt(who, end->ending, end->status));
+  const std::vector<std::string> reasons = reasons_incomplete(capture.status(), definitions);
+  for (const std::string& reason : reasons) doubt(prefix + reason);
+  if (reasons.empty() && !capture.status().is_complete()) doubt(prefix + "the capture is not complete");
+  if (!process) doubt("the capture names no process");
+  if (!definitions.shutdown() && capture.status().is_complete() && end->ending != format::Ending::killed) {
+    doubt(who + " ended without running its exit handlers, so the checks at exit were not made");
+  }
+  const bool has_unclassified = std::any_of(
+      leaks.begin(), leaks.end(), [](const format::Leak& leak) { return leak.kind == format::LeakKind::unclassified; });
+  if (definitions.shutdown() && has_unclassified) doubt(prefix + "the leak scan of malloc could not run");
+
+  ++captures_;
+  profile_captures_ += process && process->mode == format::Mode::profile ? 1 : 0;
+  captures_without_malloc_ += process && process->traces_malloc == 0 ? 1 : 0;
+  captures_without_leak_check_ += !definitions.shutdown() || has_unclassified ? 1 : 0;
+  has_malloc_ |= process && process->traces_malloc != 0;
+  for (const AllocatorState& allocator : capture.head().allocators()) allocations_ += allocator.allocations;
+  for (const auto& [id, allocator] : definitions.allocators()) {
+    if (allocator.kind == AllocatorKind::malloc) continue;
+    names_[static_cast<std::size_t>(allocator.is_pool() ? Budget::Subject::pool : Budget::Subject::heap)].insert(
+        allocator.name);
+  }
+}
+
+void Gate::take_faults(const Definitions& definitions, Symbols& symbols, Remaining& remaining) {
+  for (FaultInfo& fault : group_faults(definitions, symbols)) {
+    if (const auto rule = find_suppression(suppressions_, fault, symbols)) {
+      verdict_.suppressions[*rule].faults += fault.count;
+      continue;
+    }
+    Finding& finding = verdict_.findings.emplace_back(Finding{.category = Finding::Category::fault,
+                                                              .kind = std::string(name_of(fault.kind)),
+                                                              .headline = fault_headline(fault, definitions),
+                                                              .text = FindingsText(definitions, symbols).fault(fault),
+                                                              .suppression = suppression_for(fault, symbols)});
+    add_stack(finding, "allocated", fault.allocated, symbols);
+    add_stack(finding, "released", fault.released, symbols);
+    add_stack(finding, "detected", fault.detected, symbols);
+    finding.subject = subject_of(finding, fault.allocator, definitions);
+    remaining.faults.push_back(std::move(fault));
+  }
+}
+
+void Gate::take_leaks(std::span<const format::Leak> records, const Definitions& definitions, Symbols& symbols,
+                      Remaining& remaining) {
+  std::vector<format::Leak> real;
+  for (const format::Leak& record : records) (is_real_leak(record.kind) ? real : remaining.leaks).push_back(record);
+
+  // Every indirect block hangs on a lost one, so when those are all suppressed it goes with them, as in LeakSanitizer.
+  // Lost ones come first in the groups.
+  std::optional<std::size_t> rule_for_lost;
+  bool has_unsuppressed_lost = false;
+  for (const format::Leak& leak : group_leaks(real, definitions, symbols)) {
+    auto rule = find_suppression(suppressions_, leak, symbols);
+    if (leak.kind == format::LeakKind::lost) {
+      has_unsuppressed_lost |= !rule;
+      if (!rule_for_lost) rule_for_lost = rule;
+    }
+    if (leak.kind == format::LeakKind::indirect && !rule && !has_unsuppressed_lost) rule = rule_for_lost;
+    if (rule) {
+      verdict_.suppressions[*rule].blocks += leak.blocks;
+      verdict_.suppressions[*rule].bytes += leak.bytes;
+      remaining.has_suppressed_leaks = true;
+      continue;
+    }
+    Finding& finding = verdict_.findings.emplace_back(Finding{.category = Finding::Category::leak,
+                                                              .kind = std::string(name_of(leak.kind)),
+                                                              .headline = leak_headline(leak, definitions),
+                                                              .text = FindingsText(definitions, symbols).leak(leak),
+                                                              .suppression = suppression_for(leak, symbols)});
+    add_stack(finding, "allocated", leak.stack, symbols);
+    finding.subject = subject_of(finding, leak.allocator, definitions);
+    remaining.leaks.push_back(leak);
+  }
+}
+
+void Gate::conclude_budgets() {
+  auto names = names_;
+  if (has_malloc_) names[static_cast<std::size_t>(Budget::Subject::heap)].insert("malloc");
+  for (const BudgetResult& result : verdict_.budgets) {
+    const Budget& budget = result.budget;
+    if (result.is_broken()) {
+      const std::string headline = "budget: " + budget_headline(budget, *result.worst);
+      verdict_.findings.push_back(
+          {.category = Finding::Category::budget,
+           .kind = "budget",
+           .subject = printable(budget.key),
+           .headline = headline,
+           .text = fmt::format("{}\n  set in {} as {}\n", headline, printable(budgets_.path), printable(budget.key)),
+           .stacks = {{"budget", {{.file = budgets_.path}}}}});
+    }
+    if (result.worst) continue;
+    // A run that was not seen whole may just not have come to it.
+    if (!verdict_.doubts.empty()) {
+      verdict_.not_checked.push_back("budget " + printable(budget.key));
+      continue;
+    }
+    const auto& known = names[static_cast<std::size_t>(budget.subject)];
+    const bool is_allocator = budget.subject == Budget::Subject::heap || budget.subject == Budget::Subject::pool;
+    const char* noun = budget.subject == Budget::Subject::pool ? "pool" : "heap";
+    std::string problem =
+        fmt::format("no frame ended after the {} of warm-up", counted(budgets_.warm_up_frames, "frame"));
+    if (is_allocator && !known.contains(budget.name)) {
+      problem = fmt::format("the run has no {} \"{}\"; it has {}", noun, budget.name,
+                            known.empty() ? "none" : absl::StrJoin(known, ", "));
+    } else if (budget.subject == Budget::Subject::tag) {
+      problem = fmt::format("no block of the run has the tag \"{}\"{}", budget.name,
+                            budget.quantity == Budget::Quantity::peak_bytes ? "" : ", or " + problem);
+    } else if (budget.quantity != Budget::Quantity::allocations_per_frame) {
+      problem = "the run gives no figure for it";
+    }
+    verdict_.errors.push_back(printable(fmt::format("{}: {}: {}", budgets_.path, budget.key, problem)));
+  }
+}
+
+void Gate::describe_checks() {
+  std::vector<std::string> places;
+  for (const auto& [subject, noun] : {std::pair(Budget::Subject::heap, "heap"), {Budget::Subject::pool, "pool"}}) {
+    const std::size_t count = names_[static_cast<std::size_t>(subject)].size();
+    if (count != 0) places.push_back(counted(count, noun));
+  }
+  if (has_malloc_) places.emplace_back("malloc");
+  verdict_.has_checked_corruption = !places.empty() && profile_captures_ == 0;
+  verdict_.has_checked_leaks = !places.empty() && captures_without_leak_check_ == 0;
+
+  std::vector<std::string> kinds;
+  if (verdict_.has_checked_corruption) kinds.emplace_back("corruption");
+  if (verdict_.has_checked_leaks) kinds.emplace_back("leaks");
+  if (!kinds.empty()) {
+    verdict_.checked.push_back(fmt::format("{} in {} ({}{})", absl::StrJoin(kinds, " and "),
+                                           absl::StrJoin(places, ", "), counted(allocations_, "allocation"),
+                                           captures_ > 1 ? fmt::format(", {} processes", captures_) : ""));
+  }
+  const auto measured = std::count_if(verdict_.budgets.begin(), verdict_.budgets.end(),
+                                      [](const BudgetResult& result) { return result.worst.has_value(); });
+  if (measured != 0) verdict_.checked.push_back(counted(static_cast<std::uint64_t>(measured), "budget"));
+
+  auto& omitted = verdict_.not_checked;
+  if (places.empty()) omitted.emplace_back("corruption and leaks, because no allocator was traced");
+  if (profile_captures_ != 0) omitted.emplace_back("corruption, because profile mode has no canaries");
+  if (captures_without_leak_check_ != 0) omitted.emplace_back("leaks at exit");
+  if (captures_without_malloc_ != 0) omitted.emplace_back("malloc and new");
+  if (verdict_.has_checked_corruption) omitted.emplace_back("bad reads of blocks without guard pages");
+}
+
+Verdict Gate::finish() && {
+  if (captures_ == 0 && verdict_.doubts.empty()) note_unseen("there is no capture");
+  conclude_budgets();
+  describe_checks();
+  if (json_ != nullptr) add_verdict(json_->document(), verdict_);
+  return std::move(verdict_);
+}
+
+}  // namespace heapwright::analysis

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <set>
+
+#include "analysis/gate/verdict.hpp"
+#include "analysis/report/findings_text.hpp"
+#include "analysis/report/summary.hpp"
+
+namespace heapwright::analysis {
+
+/// Judges the captures of one run. A run is clean only if it is shown to be: with no capture it is not.
+class Gate {
+ public:
+  /// `json`, if there is one, gets the report of each capture, less what is suppressed.
+  Gate(std::string subject, std::vector<Suppression> suppressions, BudgetFile budgets, ReportJson* json = nullptr);
+
+  /// What is left of a capture's findings after the suppressions.
+  struct Remaining {
+    /// Grouped.
+    std::vector<FaultInfo> faults;
+    /// Records of every kind; only the real leaks are grouped.
+    std::vector<format::Leak> leaks;
+    bool has_suppressed_leaks = false;
+  };
+  /// The exit status of a descendant is its parent's business, so only that of the main process counts.
+  Remaining judge(const Capture& capture, Symbols& symbols, bool is_main_process, const Progress& progress = {});
+
+  /// What the launcher knows: how the program ended, and what is in no capture.
+  void note_ending(format::Ending ending, std::uint32_t status);
+  void note_unseen(const std::string& sentence);
+
+  Verdict finish() &&;
+
+ private:
+  void doubt(const std::string& sentence);
+  void weigh_coverage(const Capture& capture, std::span<const format::Leak> leaks, bool is_main_process);
+  void take_faults(const Definitions& definitions, Symbols& symbols, Remaining& remaining);
+  void take_leaks(std::span<const format::Leak> records, const Definitions& definitions, Symbols& symbols,
+                  Remaining& remaining);
+  void conclude_budgets();
+  void describe_checks();
+
+  Verdict verdict_;
+  std::vector<Suppression> suppressions_;
+  BudgetFile budgets_;
+  ReportJson* json_;
+  std::size_t captures_ = 0;
+  std::size_t profile_captures_ = 0;
+  std::size_t captures_without_malloc_ = 0;
+  std::size_t captures_without_leak_check_ = 0;
+  std::uint64_t allocations_ = 0;
+  bool has_malloc_ = false;
+  /// By Budget::Subject.
+  std::array<std::set<std::string>, 4> names_;
+};
+
+}  // namespace heapwright::analysis

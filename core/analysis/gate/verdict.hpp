@@ -1,0 +1,94 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/gate/budgets.hpp"
+#include "analysis/gate/suppressions.hpp"
+#include "analysis/report/json.hpp"
+
+namespace heapwright::analysis {
+
+/// The exit status of `heapwright check`.
+enum class Outcome : std::uint8_t { clean = 0, findings = 1, error = 2, incomplete = 3 };
+
+/// Something that fails a check. It owns its texts, which are printable, so it outlives its capture.
+struct Finding {
+  enum class Category : std::uint8_t { fault, leak, budget };
+  struct Place {
+    std::string function;
+    /// "mixer.cpp:88" or "libz.so.1+0x1f2e", with no folder.
+    std::string brief_location;
+    /// These two are paths, byte for byte.
+    std::string file;
+    std::string module;
+    std::uint32_t line = 0;
+  };
+  struct Stack {
+    std::string label;
+    std::vector<Place> places;
+  };
+
+  Category category{};
+  /// A kind of fault or leak, or "budget".
+  std::string kind;
+  /// What tells it from others of its kind in every run: the allocator and function, or the budget's key.
+  std::string subject;
+  std::string headline;
+  /// All that a terminal would show of it.
+  std::string text;
+  /// The first is the site. A budget's one place is its file.
+  std::vector<Stack> stacks;
+  /// The line that would suppress it; empty for a budget.
+  std::string suppression;
+};
+
+struct SuppressionUse {
+  Suppression rule;
+  std::uint64_t faults = 0;
+  std::uint64_t blocks = 0;
+  std::uint64_t bytes = 0;
+
+  [[nodiscard]] bool is_used() const noexcept { return faults != 0 || blocks != 0; }
+};
+
+struct BudgetResult {
+  Budget budget;
+  std::optional<Measurement> worst;
+
+  [[nodiscard]] bool is_broken() const noexcept { return worst && worst->value > budget.limit; }
+};
+
+struct Verdict {
+  /// The program or the capture, as the user named it.
+  std::string subject;
+  std::vector<Finding> findings;
+  /// Why the run gets no clean bill even without findings, as printable sentences.
+  std::vector<std::string> doubts;
+  /// Budgets that match nothing in a run that was seen whole.
+  std::vector<std::string> errors;
+  /// Printable phrases.
+  std::vector<std::string> checked;
+  std::vector<std::string> not_checked;
+  bool has_checked_corruption = false;
+  bool has_checked_leaks = false;
+  std::vector<SuppressionUse> suppressions;
+  std::vector<BudgetResult> budgets;
+
+  [[nodiscard]] Outcome outcome() const noexcept {
+    if (!errors.empty()) return Outcome::error;
+    return !findings.empty() ? Outcome::findings : !doubts.empty() ? Outcome::incomplete : Outcome::clean;
+  }
+};
+
+/// The broken budgets, the use of suppressions, what was and was not checked, and a last line with the outcome.
+std::string verdict_text(const Verdict& verdict);
+/// A suppression file with which the same run has no fault or leak.
+std::string generated_suppressions(const Verdict& verdict);
+
+void add_verdict(JsonDocument& document, const Verdict& verdict);
+std::string junit_text(const Verdict& verdict);
+std::string sarif_text(const Verdict& verdict, std::string_view tool_version);
+
+}  // namespace heapwright::analysis

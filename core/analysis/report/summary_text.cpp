@@ -1,0 +1,156 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/report/site_groups.hpp"
+#include "analysis/report/summary.hpp"
+#include "analysis/report/text.hpp"
+#include "analysis/report/wording.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+std::string titled_table(std::string_view heading, std::string_view alignment, const std::vector<TableRow>& rows) {
+  return rows.empty() ? "" : fmt::format("\n{}\n{}", heading, table_text(alignment, rows));
+}
+
+std::string bound_text(bool is_lower_bound, const std::string& figure) { return (is_lower_bound ? ">=" : "") + figure; }
+
+std::string heading_text(const Capture& capture, const Summary& summary) {
+  const Definitions& definitions = capture.definitions();
+  std::string text = printable(capture.name());
+  if (const auto& process = definitions.process()) {
+    text += fmt::format(": {}\n{} mode,", command_text(process->command),
+                        definitions.is_check_mode() ? "check" : "profile");
+  }
+  text += fmt::format(" {}, {}, {}{}\n", duration_text(capture.end_ns()), counted(capture.head().frame(), "frame"),
+                      counted(capture.status().events, "event"), capture.status().is_complete() ? ", complete" : "");
+  for (const std::string& reason : reasons_incomplete(capture.status(), definitions)) {
+    text += "incomplete: " + printable(reason) + '\n';
+  }
+  if (summary.query.point != "end") {
+    text += fmt::format("at {}: {}, frame {}\n", printable(summary.query.point), duration_text(summary.time_ns),
+                        summary.frame);
+  }
+  if (!summary.is_known) text += "This point lies in a gap, so what was live is not known.\n";
+  return text;
+}
+
+/// A heap that each level makes anew would fill the table, so of a family's destroyed ones only the fullest is shown.
+std::vector<std::pair<const AllocatorSummary*, std::string>> named_allocators(const Summary& summary) {
+  absl::flat_hash_map<AllocatorId, std::pair<const AllocatorSummary*, std::size_t>> destroyed;
+  for (const AllocatorSummary& allocator : summary.allocators) {
+    if (!allocator.state.destroyed_ns) continue;
+    auto& [fullest, count] = destroyed[allocator.info->family];
+    if (count++ == 0 || allocator.state.peak_bytes > fullest->state.peak_bytes) fullest = &allocator;
+  }
+  std::vector<std::pair<const AllocatorSummary*, std::string>> named;
+  for (const AllocatorSummary& allocator : summary.allocators) {
+    std::string name = printable(allocator.info->name);
+    if (allocator.state.destroyed_ns) {
+      const auto [fullest, count] = destroyed[allocator.info->family];
+      if (fullest != &allocator) continue;
+      if (count > 1) name += fmt::format(" (fullest of {})", count);
+      if (count == 1 && summary.query.point != "end") name += " (destroyed)";
+    }
+    named.emplace_back(&allocator, std::move(name));
+  }
+  return named;
+}
+
+std::string allocators_text(const Summary& summary) {
+  std::vector<TableRow> heaps{
+      {"heap", "live", "blocks", "peak", "capacity", "largest free", "fragmented", "allocations", "p50", "p99", "max"}};
+  std::vector<TableRow> pools{{"pool", "active", "idle", "peak", "borrowed", "returned", "growths"}};
+  for (const auto& [allocator, name] : named_allocators(summary)) {
+    const AllocatorState& state = allocator->state;
+    const auto count = [&](std::uint64_t value) { return bound_text(state.counts_are_lower_bound, count_text(value)); };
+    const auto latency = [&histogram = allocator->allocate](double fraction) {
+      return histogram.count() == 0 ? "-" : duration_text(histogram.percentile_ns(fraction));
+    };
+    const FreeMap& free = allocator->free;
+    if (!state.is_known()) {
+      (allocator->info->is_pool() ? pools : heaps).push_back({name, "?"});
+    } else if (allocator->info->is_pool()) {
+      pools.push_back({name, count_text(state.live_blocks), count_text(state.pool_idle()),
+                       bound_text(state.peak_is_lower_bound, count_text(state.peak_blocks)), count(state.allocations),
+                       count(state.releases), count(state.pool_growths)});
+    } else {
+      heaps.push_back({name, bytes_text(state.live_bytes), count_text(state.live_blocks),
+                       bound_text(state.peak_is_lower_bound, bytes_text(state.peak_bytes)),
+                       bytes_text(state.capacity_bytes), free.is_known ? bytes_text(free.largest_free_bytes) : "?",
+                       free.is_known ? fmt::format("{:.0f}%", free.fragmentation() * 100) : "?",
+                       count(state.allocations), latency(0.5), latency(0.99), latency(1)});
+    }
+  }
+  return (heaps.size() > 1 ? '\n' + table_text("<>>>>>>>>>>", heaps) : "") +
+         (pools.size() > 1 ? '\n' + table_text("<>>>>>>", pools) : "");
+}
+
+/// Rows of figures, each followed by an allocator and the top of a stack.
+class SiteTable {
+ public:
+  SiteTable(const Definitions& definitions, Symbols& symbols, std::size_t depth)
+      : definitions_(definitions), symbols_(symbols), depth_(depth) {}
+
+  void add(std::string first, std::string second, AllocatorId allocator, StackId stack) {
+    rows_.push_back({std::move(first), std::move(second), printable(definitions_.allocator_name(allocator))});
+    const std::vector<SourceFrame> frames = symbols_.user_frames(stack);
+    for (std::size_t at = 0; at < std::min(depth_, frames.size()); ++at) {
+      if (at != 0) rows_.emplace_back(3);
+      rows_.back().insert(rows_.back().end(), {function_text(frames[at]), location_text(frames[at])});
+    }
+  }
+  std::string take_text(std::string_view heading) { return titled_table(heading, ">><<<", std::exchange(rows_, {})); }
+
+ private:
+  const Definitions& definitions_;
+  Symbols& symbols_;
+  std::size_t depth_;
+  std::vector<TableRow> rows_;
+};
+
+std::pair<std::string, std::string> figures_of(const SiteTotals& site, Measure measure) {
+  const auto whole = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
+  if (measure == &SiteTotals::live_bytes) {
+    return {bytes_text(whole(site.live_bytes)), counted(whole(site.live_blocks), "block")};
+  }
+  if (measure == &SiteTotals::bytes_at_peak) return {bytes_text(whole(site.bytes_at_peak)), ""};
+  return {count_text(whole(site.*measure)),
+          bytes_text(whole(measure == &SiteTotals::allocations ? site.allocated_bytes : site.short_lived_bytes))};
+}
+
+}  // namespace
+
+std::string summary_text(const Capture& capture, const Summary& summary, Symbols& symbols, std::size_t depth) {
+  std::string text = heading_text(capture, summary) + allocators_text(summary);
+  const std::string_view since_gap = summary.has_missed_events ? " (of the time that was recorded)" : "";
+  SiteTable table(capture.definitions(), symbols, depth);
+
+  const std::vector<SiteTotals> sites = merge_sites(summary.sites, symbols, depth);
+  for (const Ranking& ranking : kRankings) {
+    for (const SiteTotals& site : top_sites(sites, ranking.measure, summary.query.top)) {
+      auto [first, second] = figures_of(site, ranking.measure);
+      table.add(std::move(first), std::move(second), site.allocator, site.stack);
+    }
+    text += table.take_text(
+        fmt::format("{}{}", ranking.heading, ranking.measure == &SiteTotals::live_bytes ? "" : since_gap));
+  }
+
+  const std::vector<PoolCandidate> candidates = merge_pool_candidates(summary.pool_candidates, symbols, depth);
+  for (const PoolCandidate& each : std::span(candidates).first(std::min(candidates.size(), summary.query.top))) {
+    table.add(fmt::format("{} x {} B", count_text(each.allocations), count_text(each.object_bytes)),
+              counted(each.peak_blocks, "slot"), each.allocator, each.stack);
+  }
+  text += table.take_text("Would do well with a pool");
+
+  for (const SlowOperation& slow : summary.slowest) {
+    table.add(duration_text(slow.latency_ns),
+              fmt::format("{} {}, frame {}{}", name_of(slow.operation), bytes_text(slow.size), slow.frame,
+                          slow.is_allocation_stack ? ", of a block from" : ""),
+              slow.allocator, slow.stack);
+  }
+  return text + table.take_text(fmt::format("Slowest operations{}", since_gap));
+}
+
+}  // namespace heapwright::analysis
