@@ -8,6 +8,7 @@
 #include "os/saved_errno.hpp"
 #include "os/text.hpp"
 #include "tracer/stack/machine.hpp"
+#include "tracer/stack/modules.hpp"
 #include "tracer/stack/reference_unwinder.hpp"
 #include "tracer/stack/workspace.hpp"
 #include "tracer/stream/catalog.hpp"
@@ -17,7 +18,6 @@ namespace {
 
 using format::StackId;
 
-constinit Tables tables;
 constinit WorkspacePool workspaces;
 constinit bool has_started = false;
 constinit bool verifies = false;
@@ -44,8 +44,8 @@ class BusyScope {
 };
 
 [[gnu::noinline]] StackId capture_with_libunwind(CallSite site, Workspace& workspace) noexcept {
-  unwind_from_site(site, workspace.context, workspace.pages, workspace.calls);
-  return tables.depot.intern(workspace.calls);
+  unwind_from_site(site, workspace.context, workspace.walker.pages(), workspace.walker.calls());
+  return depot.intern(workspace.walker.calls());
 }
 
 void print_frames(std::string_view title, StackId stack) noexcept {
@@ -58,26 +58,25 @@ void print_frames(std::string_view title, StackId stack) noexcept {
 
 /// Gives libunwind's stack where the two differ.
 [[gnu::noinline]] StackId verify(StackId fast, CallSite site, Workspace& workspace) noexcept {
-  if (!unwind_from_site(site, workspace.context, workspace.pages, workspace.calls)) {
+  if (!unwind_from_site(site, workspace.context, workspace.walker.pages(), workspace.walker.calls())) {
     os::write_to_stderr("heapwright: libunwind could not verify a stack\n");
     return fast;
   }
   // The frames are compared, not the ids, so that two stacks with one hash would show too.
   const auto as_frame = [](Call call) { return frame_in(call.module, call.return_address); };
-  if (std::ranges::equal(frames_of(fast), workspace.calls.view(), {}, {}, as_frame)) return fast;
-  const StackId reference = tables.depot.intern(workspace.calls);
+  if (std::ranges::equal(frames_of(fast), workspace.walker.calls().view(), {}, {}, as_frame)) return fast;
+  const StackId reference = depot.intern(workspace.walker.calls());
   print_frames("heapwright: stacks differ (module+offset)\n  fast path:", fast);
   print_frames("  libunwind:", reference);
   return reference;
 }
 
-[[gnu::noinline]] StackId capture_in(Workspace& workspace, CallSite site) noexcept {
+[[gnu::always_inline]] inline StackId capture_in(Workspace& workspace, CallSite site) noexcept {
   const BusyScope busy(workspace);
   if constexpr (kHasUnwindRules) {
     // The frame record is the caller's frame pointer and then the return address, at the top of the entry's frame.
-    const Registers caller{site.return_address, reinterpret_cast<std::uintptr_t>(site.frame_record + 2),
-                           site.frame_record[0]};
-    const StackId stack = workspace.walker.walk(caller, tables, workspace.pages, workspace.calls);
+    const auto stack_pointer = reinterpret_cast<std::uintptr_t>(site.frame_record + 2);
+    const StackId stack = workspace.walker.walk(site.return_address, stack_pointer, site.frame_record[0]);
     if (stack != StackId{}) [[likely]] {
       return verifies ? verify(stack, site, workspace) : stack;
     }
@@ -107,7 +106,7 @@ void start(Catalog& catalog) noexcept {
   start_modules(catalog);
   start_reference_unwinder();
   workspaces.restart(nullptr);
-  has_started = tables.rules.start() && tables.depot.start(catalog);
+  has_started = rule_table.start() && depot.start(catalog);
   if (!has_started) catalog.append(format::BlindSpot{}, "There was no address space for the tables of call stacks.");
 }
 
@@ -120,12 +119,13 @@ StackId capture(CallSite site) noexcept {
 
 StackId capture_interrupted(void* signal_context) noexcept {
   return with_pooled_workspace([signal_context](Workspace& workspace) {
-    unwind_interrupted(*static_cast<const ucontext_t*>(signal_context), workspace.pages, workspace.calls);
-    return tables.depot.intern(workspace.calls);
+    unwind_interrupted(*static_cast<const ucontext_t*>(signal_context), workspace.walker.pages(),
+                       workspace.walker.calls());
+    return depot.intern(workspace.walker.calls());
   });
 }
 
-std::span<const format::Frame> frames_of(StackId stack) noexcept { return tables.depot.frames_of(stack); }
+std::span<const format::Frame> frames_of(StackId stack) noexcept { return depot.frames_of(stack); }
 
 void end_thread() noexcept {
   has_thread_ended = true;
@@ -134,8 +134,8 @@ void end_thread() noexcept {
 
 void restart_after_fork() noexcept {
   workspaces.restart(own_workspace);
-  tables.rules.restart_after_fork();
-  tables.depot.restart_after_fork();
+  rule_table.restart_after_fork();
+  depot.restart_after_fork();
   restart_reference_unwinder_after_fork();
 }
 

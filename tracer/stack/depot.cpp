@@ -11,6 +11,15 @@ bool Depot::start(Catalog& catalog) noexcept {
   return by_id_ != nullptr && table_.start();
 }
 
+format::StackId Depot::find(StackHash hash) const noexcept {
+  const std::span<const Slot> slots = table_.slots();
+  for (std::size_t probe = 0; probe < slots.size(); ++probe) {
+    const std::uint64_t entry = slots[(home_of(hash.value()) + probe) & (slots.size() - 1)].load();
+    if ((entry ^ hash.value()) <= kMaxId || entry == 0) return format::StackId(entry & kMaxId);
+  }
+  return {};
+}
+
 format::StackId Depot::intern(CallList& stack) noexcept {
   StackHash hash = StackHash::of_no_frames(stack.is_truncated);
   for (std::size_t index = stack.depth; index-- > 0;) hash = hash.with_callee(stack.calls[index]);
@@ -45,7 +54,8 @@ void Depot::insert(std::uint64_t id, std::span<Slot> slots) const noexcept {
   const std::uint64_t hash = by_id_[id].hash;
   for (std::size_t probe = 0; probe < slots.size(); ++probe) {
     std::uint64_t empty = 0;
-    if (slots[(hash + probe) & (slots.size() - 1)].compare_exchange_strong(empty, (hash & ~kMaxId) | id)) return;
+    if (slots[(home_of(hash) + probe) & (slots.size() - 1)].compare_exchange_strong(empty, (hash & ~kMaxId) | id))
+      return;
   }
 }
 

@@ -62,14 +62,22 @@ class Depot {
  public:
   [[nodiscard]] bool start(Catalog& catalog) noexcept;
 
-  /// None if the stack is new.
-  [[nodiscard]] format::StackId find(StackHash hash) const noexcept {
+  /// Looks only where nearly all stacks are, with no branch to mispredict. Otherwise none.
+  [[nodiscard, gnu::always_inline]] format::StackId find_quickly(StackHash hash) const noexcept {
     const std::span<const Slot> slots = table_.slots();
-    for (std::size_t index = hash.value();; ++index) {
-      const std::uint64_t entry = slots[index & (slots.size() - 1)].load(std::memory_order_acquire);
-      if ((entry ^ hash.value()) <= kMaxId || entry == 0) return format::StackId(entry & kMaxId);
+    const Slot* group = &slots[home_of(hash.value()) & (slots.size() - 1)];
+    const std::uint64_t tag = hash.value() & ~kMaxId;
+    std::uint64_t id = group[0].load(std::memory_order_acquire) ^ tag;
+#pragma GCC unroll 3
+    for (std::size_t index = 1; index < kGroupSlots; ++index) {
+      const std::uint64_t other = group[index].load(std::memory_order_acquire) ^ tag;
+      id = other < id ? other : id;
     }
+    return format::StackId(id <= kMaxId ? id : 0);
   }
+
+  /// None if the stack is new.
+  [[nodiscard]] format::StackId find(StackHash hash) const noexcept;
 
   /// None when the depot or the catalog is full, which makes the capture incomplete.
   format::StackId intern(CallList& stack) noexcept;
@@ -81,6 +89,7 @@ class Depot {
  private:
   /// The hash, with the id in place of the low bits that chose the slot.
   using Slot = std::atomic<std::uint64_t>;
+  static constexpr std::size_t kGroupSlots = 4;
   static constexpr std::uint64_t kMaxId = (1 << 22) - 1;
 
   struct Stored {
@@ -88,10 +97,11 @@ class Depot {
     std::uint64_t hash;
   };
 
+  static std::size_t home_of(std::uint64_t hash) noexcept { return hash * kGroupSlots; }
   format::StackId define(StackHash hash, CallList& stack) noexcept;
   void insert(std::uint64_t id, std::span<Slot> slots) const noexcept;
 
-  GrowingTable<Slot> table_;
+  GrowingTable<Slot, 2> table_;
   Catalog* catalog_ = nullptr;
   Stored* by_id_ = nullptr;
   std::atomic<std::uint64_t> last_id_{0};

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 
 #include "os/metadata_pages.hpp"
@@ -10,25 +9,29 @@
 namespace heapwright::tracer::stacks {
 
 /// The slots of an open-addressed hash table that threads share with no lock. It stays small, to spare the cache, by
-/// doubling when half full. An entry that is added during a doubling can be lost, so its owner must be able to make it
-/// again. Outgrown slots stay mapped for the threads that still read them.
-template <class Slot>
+/// doubling when more than one slot in `Sparseness` is used. During a doubling a search can miss and an addition can be
+/// lost, so the owner must be able to make an entry again. Outgrown slots stay mapped for those who still read them.
+template <class Slot, std::size_t Sparseness>
 class GrowingTable {
  public:
-  [[nodiscard]] bool start() noexcept { return publish(map_slots(kFirstBits), kFirstBits); }
+  [[nodiscard]] bool start() noexcept {
+    return grow(kFirstCount, [](const Slot&, std::span<Slot>) {});
+  }
 
-  /// A power of two of them, of which at least one is empty.
+  /// A power of two of them.
   [[nodiscard]] std::span<Slot> slots() const noexcept {
-    const std::uintptr_t packed = address_and_bits_.load(std::memory_order_acquire);
-    return {reinterpret_cast<Slot*>(packed & ~kBitsMask), std::size_t{1} << (packed & kBitsMask)};
+    // The mask is published last and read first, so that it never reaches past the slots.
+    const std::size_t mask = mask_.load(std::memory_order_acquire);
+    return {first_.load(std::memory_order_acquire), mask + 1};
   }
 
   /// The slots to which one entry may be added, or none. `move(slot, larger)` adds an old slot's entry to new slots.
   template <class Move>
   [[nodiscard]] std::span<Slot> make_room(Move move) noexcept {
     const std::size_t used = used_.fetch_add(1) + 1;
-    if (used > slots().size() / 2 && !is_growing_.exchange(true)) {
-      if (used > slots().size() / 2) grow(move);
+    const auto is_crowded = [&] { return used > slots().size() / Sparseness; };
+    if (is_crowded() && !is_growing_.exchange(true)) {
+      if (is_crowded()) grow(slots().size() * 2, move);
       is_growing_.store(false);
     }
     const std::span<Slot> current = slots();
@@ -38,26 +41,22 @@ class GrowingTable {
   void restart_after_fork() noexcept { is_growing_.store(false); }
 
  private:
-  static constexpr std::uintptr_t kFirstBits = 10;
-  static constexpr std::uintptr_t kBitsMask = 63;
-
-  static Slot* map_slots(std::uintptr_t bits) noexcept { return os::map_metadata_array<Slot>(std::size_t{1} << bits); }
-
-  bool publish(Slot* first, std::uintptr_t bits) noexcept {
-    if (first != nullptr) address_and_bits_.store(reinterpret_cast<std::uintptr_t>(first) | bits);
-    return first != nullptr;
-  }
+  static constexpr std::size_t kFirstCount = 1024;
 
   template <class Move>
-  void grow(Move move) noexcept {
-    const std::uintptr_t bits = (address_and_bits_.load() & kBitsMask) + 1;
-    Slot* larger = map_slots(bits);
-    if (larger == nullptr) return;
-    for (const Slot& slot : slots()) move(slot, std::span(larger, std::size_t{1} << bits));
-    publish(larger, bits);
+  bool grow(std::size_t count, Move move) noexcept {
+    Slot* larger = os::map_metadata_array<Slot>(count);
+    if (larger == nullptr) return false;
+    if (first_.load() != nullptr) {
+      for (const Slot& slot : slots()) move(slot, std::span(larger, count));
+    }
+    first_.store(larger);
+    mask_.store(count - 1);
+    return true;
   }
 
-  std::atomic<std::uintptr_t> address_and_bits_{0};
+  std::atomic<Slot*> first_{nullptr};
+  std::atomic<std::size_t> mask_{0};
   std::atomic<std::size_t> used_{0};
   std::atomic<bool> is_growing_{false};
 };

@@ -18,6 +18,9 @@ inline std::uintptr_t word_at(std::uintptr_t address) noexcept {
 /// once. Zeroed memory is an empty set.
 class ReadablePages {
  public:
+  /// The smallest that any supported system has.
+  static constexpr std::uintptr_t kPageBytes = 4096;
+
   [[nodiscard]] bool holds_word(std::uintptr_t address) noexcept {
     // Keeping the low bits makes a misaligned word, which could straddle two pages, match no entry.
     const std::uintptr_t key = ~(address & ~(kPageBytes - sizeof address));
@@ -31,9 +34,6 @@ class ReadablePages {
   }
 
  private:
-  /// The smallest that any supported system has.
-  static constexpr std::uintptr_t kPageBytes = 4096;
-
   std::array<std::uintptr_t, 512> inverted_pages_;
 };
 

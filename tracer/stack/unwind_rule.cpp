@@ -180,34 +180,33 @@ class RowFinder {
 
 UnwindRule rule_for(const Row& row) noexcept {
   using Kind = UnwindRule::Kind;
-  constexpr UnwindRule kUnusual{.kind = Kind::unusual};
-  if (row.return_address.place == Place::undefined) return {.kind = Kind::outermost};
+  constexpr UnwindRule kUnusual(Kind::unusual);
+  if (row.return_address.place == Place::undefined) return UnwindRule(Kind::outermost);
   if (row.return_address != Saved{Place::from_top, -kWordBytes} || row.stack_pointer != Saved{} ||
       !std::in_range<std::int32_t>(row.top_offset)) {
     return kUnusual;
   }
-  UnwindRule rule{.top_offset = static_cast<std::int32_t>(row.top_offset)};
+  const auto top_offset = static_cast<std::int32_t>(row.top_offset);
+  const Saved fp = row.frame_pointer;
   if (row.top == Row::Top::stored_at_frame_pointer_plus) {
-    rule.kind = Kind::realigned;
-    return row.frame_pointer == Saved{Place::from_frame_pointer, 0} ? rule : kUnusual;
+    return fp == Saved{Place::from_frame_pointer, 0} ? UnwindRule(Kind::realigned, top_offset) : kUnusual;
   }
   if (row.top != Row::Top::register_plus) return kUnusual;
   if (row.top_register != kDwarfStackPointer && row.top_register != kDwarfFramePointer) return kUnusual;
-  rule.kind = row.top_register == kDwarfStackPointer ? Kind::fixed_size : Kind::frame_pointer;
-  if (row.frame_pointer == Saved{}) return rule;
-
-  rule.saved_fp_words = static_cast<std::uint64_t>(row.frame_pointer.offset / -kWordBytes) & 0x7f;
-  const auto representable = Saved::at(Place::from_top, rule.saved_fp_words * -kWordBytes);
-  return rule.saved_fp_words != 0 && row.frame_pointer == representable ? rule : kUnusual;
+  const bool is_fp_near_top =
+      fp.place == Place::from_top && fp.offset < -kWordBytes && fp.offset >= -UnwindRule::kMaxSavedFpBytes;
+  if (fp != Saved{} && !is_fp_near_top) return kUnusual;
+  return UnwindRule(row.top_register == kDwarfStackPointer ? Kind::fixed_size : Kind::frame_pointer, top_offset,
+                    static_cast<std::uint8_t>(-fp.offset));
 }
 
 }  // namespace
 
 UnwindRule read_unwind_rule(const std::byte* unwind_index, std::uintptr_t address) noexcept {
   const std::optional<FrameDescription> description = find_description(unwind_index, address);
-  if (!description) return {.kind = UnwindRule::Kind::outermost};
+  if (!description) return UnwindRule(UnwindRule::Kind::outermost);
   const std::optional<Row> row = description->is_ordinary ? RowFinder(*description, address).find() : std::nullopt;
-  return row ? rule_for(*row) : UnwindRule{.kind = UnwindRule::Kind::unusual};
+  return row ? rule_for(*row) : UnwindRule(UnwindRule::Kind::unusual);
 }
 
 }  // namespace heapwright::tracer::stacks

@@ -3,11 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "format/ids.hpp"
+
 namespace heapwright::tracer::stacks {
 
 /// How to get from a frame to its caller's, at one return address. The caller's stack pointer is the frame's top,
 /// which DWARF calls the CFA, and the return address into the caller is the word below that.
-struct UnwindRule {
+class UnwindRule {
+ public:
   enum class Kind : std::uint8_t {
     unknown,
     /// The top is the stack pointer plus `top_offset`.
@@ -25,15 +28,34 @@ struct UnwindRule {
     not_code,
   };
 
-  std::int32_t top_offset;
-  Kind kind;
-  /// Where the caller's frame pointer is saved, in words below the top. 0 if it is still in its register.
-  std::uint8_t saved_fp_words : 7;
+  static constexpr std::int64_t kMaxSavedFpBytes = 248;
+
+  UnwindRule() noexcept = default;
+  constexpr explicit UnwindRule(std::uint64_t bits) noexcept : bits_(bits) {}
+  constexpr explicit UnwindRule(Kind kind, std::int32_t top_offset = 0, std::uint8_t saved_fp_bytes = 0) noexcept
+      : bits_(static_cast<std::uint64_t>(top_offset) << 32 | saved_fp_bytes << 8 | static_cast<std::uint8_t>(kind)) {}
+
+  [[nodiscard]] constexpr UnwindRule in_module(format::ModuleId module, bool is_plugin) const noexcept {
+    return UnwindRule(bits_ | format::number(module) << 16 | (is_plugin ? kPluginBit : 0));
+  }
+
+  [[nodiscard]] constexpr std::uint64_t bits() const noexcept { return bits_; }
+  [[nodiscard]] constexpr Kind kind() const noexcept { return Kind(bits_ & (kPluginBit - 1)); }
+  [[nodiscard]] constexpr std::int64_t top_offset() const noexcept { return static_cast<std::int64_t>(bits_) >> 32; }
+  /// How far below the top the caller's frame pointer is saved. 0 if it is still in its register.
+  [[nodiscard]] constexpr std::uint8_t saved_fp_bytes() const noexcept { return bits_ >> 8 & 0xff; }
+  [[nodiscard]] constexpr format::ModuleId module() const noexcept { return format::ModuleId(bits_ >> 16 & 0xffff); }
   /// The module could be unloaded, so the rule holds only while is_module_at() does.
-  std::uint8_t is_in_plugin : 1;
-  std::uint16_t module;
+  [[nodiscard]] constexpr bool is_in_plugin() const noexcept { return (bits_ & kPluginBit) != 0; }
+  /// Of one of the two common kinds, and not in a plugin.
+  [[nodiscard]] constexpr bool is_plain() const noexcept { return static_cast<std::uint8_t>(bits_ - 1) < 2; }
+
+ private:
+  static constexpr std::uint64_t kPluginBit = 0x80;
+
+  /// One word, so that threads can share it, and compilers keep it in a register.
+  std::uint64_t bits_;
 };
-static_assert(sizeof(UnwindRule) == sizeof(std::uint64_t));
 
 /// The rule at an instruction, from an object's .eh_frame_hdr. Leaves the module out.
 UnwindRule read_unwind_rule(const std::byte* unwind_index, std::uintptr_t address) noexcept;

@@ -2,24 +2,109 @@
 
 namespace heapwright::tracer::stacks {
 
-format::StackId Walker::intern_remembered(Depot& depot, CallList& scratch) const noexcept {
-  if (depth_ == 0) return {};
-  scratch.depth = depth_;
-  scratch.is_truncated = false;
-  for (std::size_t index = 0; index < depth_; ++index) {
-    const Level& level = levels_[depth_ - index];
-    scratch.calls[index] = {level.registers.ip, format::ModuleId{level.module}};
+[[gnu::always_inline]] inline format::StackId Walker::finish(const UnwoundFrame* end) noexcept {
+  for (; end != &frames_[1]; --end) {
+    if (end[-1].rule.is_plain()) [[likely]] {
+      memo_.push<true>(end[-1], &end->registers);
+    } else {
+      memo_.push(end[-1], &end->registers);
+    }
   }
-  return depot.intern(scratch);
+  return identify(frames_[0].call());
 }
 
-format::StackId Walker::intern_truncated(Depot& depot, CallList& scratch) const noexcept {
-  scratch.depth = kMaxDepth;
-  scratch.is_truncated = true;
-  for (std::size_t index = 0; index < kMaxDepth; ++index) {
-    scratch.calls[index] = {steps_[index].registers.ip, format::ModuleId{steps_[index].rule.module}};
+format::StackId Walker::walk_to_memo(std::uintptr_t ip, std::uintptr_t sp, std::uintptr_t fp) noexcept {
+  plugins_.start_capture();
+  Registers registers{ip, sp, fp};
+  UnwoundFrame* frame = frames_.data();
+  frame->registers = registers;
+  for (std::size_t room = kMaxDepth; room-- > 0;) {
+    const UnwindRule rule = frame->rule = rule_table.find_quickly(registers.ip);
+    if (const std::uintptr_t top = top_of(registers, rule); is_quick(rule, top)) [[likely]] {
+      frame[1].registers = registers = caller_of(registers, rule, top);
+    } else if (unwind_carefully(*frame)) {
+      registers = frame[1].registers;
+    } else {
+      return finish_at_last(frame);
+    }
+    ++frame;
+    if (memo_.rewind_to(registers, room, plugins_)) return finish(frame);
   }
-  return depot.intern(scratch);
+  return finish_at_limit();
+}
+
+UnwindRule Walker::current_rule(std::uintptr_t return_address) noexcept {
+  if (return_address == 0) return UnwindRule(Kind::not_code);
+  const UnwindRule rule = rule_table.find(return_address);
+  const bool holds =
+      rule.kind() != Kind::unknown && (!rule.is_in_plugin() || plugins_.holds({return_address, rule.module()}));
+  return holds ? rule : rule_table.learn(return_address);
+}
+
+bool Walker::unwind_carefully(UnwoundFrame& frame) noexcept {
+  const Registers& registers = frame.registers;
+  Registers& caller = (&frame)[1].registers;
+  const UnwindRule rule = frame.rule = current_rule(registers.ip);
+  std::uintptr_t top = top_of(registers, rule);
+  if (rule.kind() == Kind::realigned) {
+    if (!pages_.holds_word(top) || !pages_.holds_word(registers.fp)) return false;
+    top = word_at(top);
+    if (!pages_.holds_word(top - sizeof top)) return false;
+    caller = {word_at(top - sizeof top), top, word_at(registers.fp)};
+    return true;
+  }
+  if (rule.kind() != Kind::fixed_size && rule.kind() != Kind::frame_pointer) return false;
+  if (top - safe_tops_begin_ >= safe_tops_bytes_) {
+    if (!pages_.holds_word(top - sizeof top)) return false;
+    if (rule.saved_fp_bytes() != 0 && !pages_.holds_word(top - rule.saved_fp_bytes())) return false;
+    extend_safe_tops(top);
+  }
+  caller = caller_of(registers, rule, top);
+  return true;
+}
+
+void Walker::extend_safe_tops(std::uintptr_t top) noexcept {
+  constexpr std::uintptr_t kPageBytes = ReadablePages::kPageBytes;
+  constexpr std::uintptr_t kMargin = UnwindRule::kMaxSavedFpBytes;
+  if (!pages_.holds_word(top - kMargin)) return;
+  os::AddressRange tops{((top - kMargin) & -kPageBytes) + kMargin, ((top - 1) | (kPageBytes - 1)) + 2};
+  // Two ranges whose pages touch make one.
+  const std::uintptr_t safe_tops_end = safe_tops_begin_ + safe_tops_bytes_;
+  if (tops.begin - kMargin < safe_tops_end && safe_tops_begin_ - kMargin < tops.end) {
+    tops = {std::min(tops.begin, safe_tops_begin_), std::max(tops.end, safe_tops_end)};
+  }
+  safe_tops_begin_ = tops.begin;
+  safe_tops_bytes_ = tops.end - tops.begin;
+}
+
+format::StackId Walker::finish_at_last(const UnwoundFrame* last) noexcept {
+  const bool is_frame = last->rule.kind() != Kind::not_code;
+  if (last->rule.kind() == Kind::unusual || (last == frames_.data() && !is_frame)) return {};
+  memo_.rewind_to_nothing();
+  if (last == frames_.data()) return finish(last + 1);
+  if (is_frame) memo_.push(*last, nullptr);
+  return finish(last);
+}
+
+format::StackId Walker::finish_at_limit() noexcept {
+  if (current_rule(frames_.back().registers.ip).kind() == Kind::not_code) {
+    memo_.rewind_to_nothing();
+    return finish(&frames_.back());
+  }
+  calls_.depth = kMaxDepth;
+  calls_.is_truncated = true;
+  for (std::size_t index = 0; index < kMaxDepth; ++index) calls_.calls[index] = frames_[index].call();
+  return depot.intern(calls_);
+}
+
+format::StackId Walker::intern(Call innermost) noexcept {
+  const StackHash hash = memo_.hash().with_callee(innermost);
+  if (const format::StackId known = depot.find(hash); known != format::StackId{}) return known;
+  calls_.depth = memo_.depth() + 1;
+  calls_.is_truncated = false;
+  calls_.calls[0] = innermost;
+  for (std::size_t index = 1; index < calls_.depth; ++index) calls_.calls[index] = memo_.call_at(calls_.depth - index);
+  return depot.intern(calls_);
 }
 
 }  // namespace heapwright::tracer::stacks

@@ -26,13 +26,14 @@ Workspace* WorkspacePool::acquire() noexcept {
   // each time that the pool doubles keeps it within twice the threads that are alive.
   if (workspace == nullptr && std::has_single_bit(count_.load())) workspace = take(thread, true);
   if (workspace != nullptr) {
-    if (workspace->is_busy) workspace->walker.forget();
+    if (workspace->is_busy) workspace->walker.reset();
     workspace->is_busy = false;
     return workspace;
   }
 
   workspace = os::map_metadata_array<Workspace>(1);
   if (workspace == nullptr) return nullptr;
+  workspace->walker.reset();
   workspace->owner.store(thread);
   workspace->next = first_.load();
   while (!first_.compare_exchange_weak(workspace->next, workspace)) {

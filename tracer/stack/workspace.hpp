@@ -13,8 +13,6 @@ struct Workspace {
   /// Set during a capture, which a signal handler may interrupt with another.
   bool is_busy;
   Walker walker;
-  ReadablePages pages;
-  CallList calls;
   ucontext_t context;
   /// The thread that holds it, or 0.
   std::atomic<int> owner;

@@ -33,6 +33,10 @@ bool is_owning_offset(const Block& block, std::size_t offset, const GameMemory& 
   if (offset == kWordBytes && follows_count(word(0), rest_bytes)) return true;
   if (offset == 2 * kWordBytes && is_thread_local_table(word(0), block.size)) return true;
   if (offset == 3 * kWordBytes && is_counted_string(word(0), word(1), rest_bytes)) return true;
+  // A wrapper that aligns blocks keeps the start just before what it gives out. The loader keeps it just after.
+  const std::size_t index = offset / kWordBytes;
+  if (word(index - 1) == block.address || (rest_bytes >= 2 * kWordBytes && word(index + 1) == block.address))
+    return true;
   return rest_bytes >= kWordBytes && is_base_class(block.address + offset, offset, memory);
 }
 
