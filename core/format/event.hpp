@@ -23,7 +23,7 @@ enum class EventKind : std::uint8_t {
   /// The block at `address` was reallocated in place. All the fields of `allocate` replace the old ones.
   resize,
   /// Memory joins the arena: `size` bytes, of which blocks can lie in `extent` bytes from `address`. Latency is the
-  /// time that it took to get the memory.
+  /// time that it took to get the memory. The form is `span` for a mapping that holds one block and goes with it.
   add_region,
   /// The empty region at `address` leaves.
   remove_region,

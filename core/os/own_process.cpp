@@ -14,6 +14,7 @@
 #include <cstring>
 
 #include "os/file.hpp"
+#include "os/saved_errno.hpp"
 
 namespace heapwright::os {
 namespace {
@@ -49,6 +50,28 @@ bool is_c_library_internal(std::uintptr_t return_address) noexcept {
   const link_map* module = module_at(reinterpret_cast<const void*>(return_address));
   return module != nullptr && (module == module_at(gnu_get_libc_version()) ||
                                module == module_at(reinterpret_cast<const void*>(getauxval(AT_BASE))));
+}
+
+void* next_definition(const char* name) noexcept { return dlsym(RTLD_NEXT, name); }
+
+bool is_defined_ahead_of(const void* own, const char* name) noexcept {
+  const SavedErrno saved;
+  void* function = dlsym(RTLD_DEFAULT, name);
+  if (function == nullptr || module_at(function) == module_at(own)) return false;
+  // A program that is not position-independent and takes a function's address gets a stub, which is no definition.
+  Dl_info module{};
+  void* symbol = nullptr;
+  return dladdr1(function, &module, &symbol, RTLD_DL_SYMENT) == 0 || symbol == nullptr ||
+         static_cast<const ElfW(Sym)*>(symbol)->st_shndx != SHN_UNDEF;
+}
+
+void* cxx_runtime_function(const char* name) noexcept {
+  void* function = dlsym(RTLD_NEXT, name);
+  for (const char* library : {"libstdc++.so.6", "libc++.so.1"}) {
+    void* handle = function == nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+    if (handle != nullptr) function = dlsym(handle, name);
+  }
+  return function;
 }
 
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept {

@@ -19,6 +19,13 @@ Path folder_of_module(const void* address) noexcept;
 /// Whether the C library or the loader called from here for a need of its own, such as a stream's buffer.
 bool is_c_library_internal(std::uintptr_t return_address) noexcept;
 
+/// The definition of a function that the tracer's own stands in front of.
+void* next_definition(const char* name) noexcept;
+/// Whether calls of this function go to a module other than the one that holds `own`.
+bool is_defined_ahead_of(const void* own, const char* name) noexcept;
+/// A function of the C++ runtime that is loaded, even if only for a plugin; null if there is none.
+void* cxx_runtime_function(const char* name) noexcept;
+
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept;
 /// When this is called from a library's destructor, `run` comes after every other destructor.
 void on_exit(void (*run)(int status, void*)) noexcept;

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "os/file.hpp"
+#include "os/metadata_pages.hpp"
 #include "os/saved_errno.hpp"
 #include "os/wait.hpp"
 
@@ -26,7 +27,12 @@ bool BackgroundThread::start(const char* name, void (*run)()) noexcept {
     auto& thread = *static_cast<BackgroundThread*>(self);
     thread.system_id_ = this_thread_id();
     prctl(PR_SET_NAME, thread.name_);
+    // The addresses that pass through its stack are no pointers of the game's.
+    constexpr std::size_t kUsedStackBytes = 64 << 10;
+    const char* stack = static_cast<char*>(__builtin_frame_address(0)) - kUsedStackBytes;
+    note_metadata(stack, kUsedStackBytes);
     thread.run_();
+    forget_metadata(stack);
     return nullptr;
   };
   pthread_t handle{};

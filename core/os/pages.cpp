@@ -1,6 +1,7 @@
 #include "os/pages.hpp"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -54,6 +55,13 @@ bool move_pages(void* from, void* to, std::size_t bytes) noexcept {
 void discard_pages(void* base, std::size_t bytes) noexcept {
   const SavedErrno saved;
   madvise(base, bytes, MADV_DONTNEED);
+}
+
+bool is_mapped(const void* start, std::size_t bytes) noexcept {
+  const SavedErrno saved;
+  const std::size_t lead = reinterpret_cast<std::uintptr_t>(start) % page_bytes();
+  return syscall(SYS_msync, reinterpret_cast<std::uintptr_t>(start) - lead, bytes + lead, MS_ASYNC) == 0 ||
+         errno != ENOMEM;
 }
 
 bool protect_pages(void* base, std::size_t bytes, bool accessible) noexcept {

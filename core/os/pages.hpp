@@ -23,6 +23,9 @@ bool move_pages(void* from, void* to, std::size_t bytes) noexcept;
 /// Gives the memory back to the system. The range stays mapped and reads as zero.
 void discard_pages(void* base, std::size_t bytes) noexcept;
 
+/// Whether all of the range, which may start anywhere, is mapped.
+bool is_mapped(const void* start, std::size_t bytes) noexcept;
+
 bool protect_pages(void* base, std::size_t bytes, bool accessible) noexcept;
 
 }  // namespace heapwright::os

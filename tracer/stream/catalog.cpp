@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "os/wait.hpp"
+
 namespace heapwright::tracer {
 namespace {
 
@@ -10,6 +12,11 @@ using format::DefinitionHeader;
 
 std::size_t record_words(std::uint64_t header_word) noexcept {
   return format::padded_record_bytes(std::bit_cast<DefinitionHeader>(header_word).record_bytes) / 8;
+}
+
+DefinitionHeader as_padding(DefinitionHeader header) noexcept {
+  return {header.record_bytes, format::DefinitionKind::padding,
+          static_cast<std::uint16_t>(header.record_bytes - sizeof header)};
 }
 
 }  // namespace
@@ -43,32 +50,40 @@ Catalog::Scan Catalog::scan(std::size_t from, std::size_t max_bytes, bool skips_
     const std::uint64_t header_word = std::atomic_ref(words_[word]).load(std::memory_order_acquire);
     const std::size_t next = word + record_words(header_word);
     if (next == word || next >= words_.size() || next * 8 - from > max_bytes) return {word * 8, false};
-    if (auto header = std::bit_cast<DefinitionHeader>(header_word); header.kind == format::DefinitionKind{}) {
+    if (const auto header = std::bit_cast<DefinitionHeader>(header_word); header.kind == format::DefinitionKind{}) {
       if (!skips_unfinished) return {word * 8, true};
-      header.kind = format::DefinitionKind::padding;
-      header.struct_bytes = static_cast<std::uint16_t>(header.record_bytes - sizeof header);
-      words_[word] = std::bit_cast<std::uint64_t>(header);
+      words_[word] = std::bit_cast<std::uint64_t>(as_padding(header));
     }
     word = next;
   }
 }
 
-void Catalog::copy_from(const Catalog& other, std::size_t end) noexcept {
-  // Record by record, header first: the other catalog's writers may still be finishing theirs.
-  for (std::size_t word = 0; word < end / 8;) {
-    words_[word] = __atomic_load_n(&other.words_[word], __ATOMIC_ACQUIRE);
-    const std::size_t count = std::max<std::size_t>(record_words(words_[word]), 1);
-    if (auto header = std::bit_cast<DefinitionHeader>(words_[word]); header.kind >= format::DefinitionKind::fault) {
-      header.kind = format::DefinitionKind::padding;
-      words_[word] = std::bit_cast<std::uint64_t>(header);
-    } else {
-      std::copy_n(&other.words_[word + 1], count - 1, &words_[word + 1]);
-    }
-    word += count;
+std::size_t Catalog::finished_bytes() noexcept {
+  const std::size_t needed = claimed_bytes();
+  Scan reached = scan(0);
+  for (int waits = 0; reached.is_blocked && reached.end < needed && waits < 1000; ++waits) {
+    os::sleep_for(1'000'000);
+    reached = scan(reached.end);
   }
-  next_word_.store(end / 8);
+  return reached.end;
+}
+
+void Catalog::copy_from(const Catalog& other, bool (*keeps)(const format::DefinitionView&, std::size_t)) noexcept {
+  const std::size_t end = other.claimed_bytes() / 8;
+  for (std::size_t word = 0, count = 0; word < end; word += count) {
+    auto header = std::bit_cast<DefinitionHeader>(__atomic_load_n(&other.words_[word], __ATOMIC_ACQUIRE));
+    count = std::max<std::size_t>(format::padded_record_bytes(header.record_bytes) / 8, 1);
+    auto bytes = other.bytes(word * 8, (word + count) * 8);
+    const auto record = header.kind != format::DefinitionKind{} ? format::take_definition(bytes) : std::nullopt;
+    if (record && keeps(*record, word * 8)) {
+      std::copy_n(&other.words_[word + 1], count - 1, &words_[word + 1]);
+    } else {
+      header = as_padding(header);
+    }
+    words_[word] = std::bit_cast<std::uint64_t>(header);
+  }
+  next_word_.store(end);
   has_overflowed_.store(other.has_overflowed());
-  scan(0, kCapacityBytes, true);
 }
 
 }  // namespace heapwright::tracer

@@ -49,10 +49,13 @@ class Catalog {
   }
   /// An offset that no record starts after, but for one that is being claimed.
   [[nodiscard]] std::size_t claimed_bytes() const noexcept { return next_word_.load(std::memory_order_acquire) * 8; }
+  /// The end of all records that were begun before this call, which waits up to a second for them.
+  [[nodiscard]] std::size_t finished_bytes() noexcept;
   [[nodiscard]] bool has_overflowed() const noexcept { return has_overflowed_.load(std::memory_order_relaxed); }
 
-  /// Takes over the first `end` bytes of another catalog, but not its findings, for the child of a fork.
-  void copy_from(const Catalog& other, std::size_t end) noexcept;
+  /// For the child of a fork: takes over another catalog's records, each at its offset, with padding in place of
+  /// those that `keeps` turns down. The other's writers may still be at work.
+  void copy_from(const Catalog& other, bool (*keeps)(const format::DefinitionView&, std::size_t offset)) noexcept;
 
  private:
   const std::byte* append_record(format::DefinitionHeader header, std::span<const std::byte> fields,

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/file.hpp"
+
+// For the launcher only: these may allocate and throw.
+namespace heapwright::os {
+
+/// A program that runs in this one's place: while it does, signals that ask this process to stop are passed on to
+/// it. Threads that are started meanwhile get none.
+class ChildProcess {
+ public:
+  struct Status {
+    bool was_killed;
+    /// The exit status, or the signal.
+    int number;
+  };
+
+  /// `variables` are added to this process's environment; an empty one is taken out. Throws std::runtime_error.
+  ChildProcess(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  [[nodiscard]] std::uint32_t pid() const noexcept { return pid_; }
+  /// Set once it has ended.
+  [[nodiscard]] const std::optional<Status>& status() const noexcept { return status_; }
+  /// A signal asked this process to stop when the child had already ended.
+  [[nodiscard]] bool was_interrupted_after_end() const noexcept { return was_interrupted_; }
+
+  /// Sleeps until the child ends, a signal comes or one of the files is readable.
+  void wait(const std::vector<const File*>& files);
+
+ private:
+  std::uint32_t pid_ = 0;
+  File signals_;
+  std::optional<Status> status_;
+  bool was_interrupted_ = false;
+};
+
+/// A file that becomes readable when the process ends.
+File watch_process(std::uint32_t pid) noexcept;
+/// Empty if it is not known.
+std::filesystem::path program_of_process(std::uint32_t pid);
+
+/// A file in memory of this size, even under a limit on the size of files that can be lifted.
+File create_shared_memory(std::size_t bytes) noexcept;
+
+}  // namespace heapwright::os

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+
+#include "format/event.hpp"
+#include "heapwright/detail/compiler.hpp"
+#include "tracer/stack/capture.hpp"
+
+// The heap named `malloc`: several arenas, each thread allocating from one. The preload calls this, from any point
+// in the life of the process. Nothing here changes errno.
+namespace heapwright::tracer::malloc_heap {
+
+/// Starts the tracer if need be. False if this process is not traced, and the C library must serve it.
+HEAPWRIGHT_TRACER_API bool is_serving() noexcept;
+
+// Only while it is serving.
+HEAPWRIGHT_TRACER_API void* allocate(std::size_t size, std::size_t alignment, format::Form form,
+                                     CallSite site) noexcept;
+HEAPWRIGHT_TRACER_API void* allocate_zeroed(std::size_t size, CallSite site) noexcept;
+/// `size` is what a sized delete said, or SIZE_MAX. The block is not null.
+HEAPWRIGHT_TRACER_API void release(void* block, format::Form form, std::size_t size, CallSite site) noexcept;
+HEAPWRIGHT_TRACER_API void* reallocate(void* block, std::size_t size, CallSite site) noexcept;
+HEAPWRIGHT_TRACER_API std::size_t usable_size(void* block) noexcept;
+
+struct Totals {
+  std::size_t mapped_bytes;
+  std::size_t used_bytes;
+};
+HEAPWRIGHT_TRACER_API Totals totals() noexcept;
+
+/// The program has a malloc of its own, which the preload cannot stand in front of.
+HEAPWRIGHT_TRACER_API void note_bypass() noexcept;
+
+/// As a thread ends. It may still allocate afterwards.
+void leave_arena() noexcept;
+/// Releases the blocks that were freed while their arena was locked by the same thread.
+void release_postponed() noexcept;
+
+}  // namespace heapwright::tracer::malloc_heap

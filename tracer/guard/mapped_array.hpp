@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <type_traits>
+
+#include "os/metadata_pages.hpp"
+#include "os/pages.hpp"
+
+namespace heapwright::tracer {
+
+/// A vector in a mapping of its own. Growing moves page tables and not elements, and invalidates references.
+template <class T>
+class MappedArray {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  constexpr MappedArray() noexcept = default;
+  MappedArray(const MappedArray&) = delete;
+  MappedArray& operator=(const MappedArray&) = delete;
+  ~MappedArray() {
+    if (data_ != nullptr) os::unmap_metadata(data_, capacity_ * sizeof(T));
+  }
+
+  /// False if there is no memory.
+  [[nodiscard]] bool reserve(std::size_t count) noexcept { return count <= capacity_ || grow(count); }
+  /// Within what is reserved. New elements are zero unless they have been used before.
+  void resize(std::size_t count) noexcept { size_ = count; }
+
+  [[nodiscard]] bool push_back(const T& value) noexcept { return insert(size_, value); }
+  [[nodiscard]] bool insert(std::size_t index, const T& value) noexcept {
+    if (!reserve(size_ + 1)) return false;
+    std::copy_backward(data_ + index, data_ + size_, data_ + size_ + 1);
+    data_[index] = value;
+    ++size_;
+    return true;
+  }
+  void erase(const T* element) noexcept {
+    std::copy(element + 1, static_cast<const T*>(end()), data_ + (element - data_));
+    --size_;
+  }
+
+  T& operator[](std::size_t index) const noexcept { return data_[index]; }
+  [[nodiscard]] T* begin() const noexcept { return data_; }
+  [[nodiscard]] T* end() const noexcept { return data_ + size_; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] std::span<T> span() const noexcept { return {data_, size_}; }
+
+ private:
+  [[gnu::noinline]] bool grow(std::size_t count) noexcept {
+    const std::size_t capacity = std::max({count, capacity_ * 2, (16 << 10) / sizeof(T)});
+    void* data = data_ == nullptr ? os::map_sparse_pages(capacity * sizeof(T))
+                                  : os::remap_pages(data_, capacity_ * sizeof(T), capacity * sizeof(T), true);
+    if (data == nullptr) return false;
+    if (data_ != nullptr) os::forget_metadata(data_);
+    os::note_metadata(data, capacity * sizeof(T));
+    data_ = static_cast<T*>(data);
+    capacity_ = capacity;
+    return true;
+  }
+
+  T* data_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace heapwright::tracer

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cstdint>
+
+#include "format/event.hpp"
+#include "tracer/guard/mapped_array.hpp"
+#include "tracer/stream/ring_record.hpp"
+
+namespace heapwright::tracer {
+
+/// Slot 0 is none, and stays vacant.
+enum class SlotId : std::uint32_t {};
+
+enum class SlotState : std::uint8_t {
+  vacant,
+  /// A free block of a heap.
+  free,
+  live,
+  /// In quarantine, and poisoned.
+  quarantined,
+  // Pools.
+  pending,
+  idle,
+  idle_poisoned,
+  /// It holds an object, of which its chunk has a copy.
+  idle_copied,
+};
+
+/// Where a heap's block lies: among others, or in a mapping that is its own region.
+enum class Home : std::uint8_t { tlsf, mapping, guard_after, guard_before };
+
+/// All that is known of a block. It lies where no write into or around the block can reach it.
+struct Slot {
+  [[nodiscard]] std::uint64_t size() const noexcept { return extent - slack; }
+  [[nodiscard]] std::uint8_t* payload() const noexcept { return reinterpret_cast<std::uint8_t*>(address); }
+  [[nodiscard]] bool is_allocation() const noexcept { return state == SlotState::live && form != format::Form::span; }
+  [[nodiscard]] bool has_guard_page() const noexcept { return home == Home::guard_after || home == Home::guard_before; }
+  /// Whether it has ever been lent, and is not now.
+  [[nodiscard]] bool is_released() const noexcept { return state > SlotState::live && stack != format::StackId{}; }
+
+  /// What the game holds, or would hold.
+  std::uintptr_t address;
+  std::uint64_t extent : 48;
+  SlotState state : 3;
+  Home home : 2;
+  format::Form form : 2;
+  /// A fault was found in it. Its guards have been mended since, so that one write is reported once.
+  bool was_damaged : 1;
+  std::uint8_t alignment_log2 : 6;
+  /// No leak report is to name it, because one has or because a fork inherited it.
+  bool is_accounted_for : 1;
+  /// The C library allocated it for itself, so it belongs to no leak scope.
+  bool outlives_scopes : 1;
+  /// Its neighbours in the region.
+  SlotId before;
+  SlotId after;
+  union {
+    format::StackId stack;
+    SlotId next_free;
+  };
+  union {
+    std::uint32_t born_epoch;
+    format::StackId release_stack;
+    SlotId previous_free;
+  };
+  /// The extent less the size asked for.
+  std::uint64_t slack : 24;
+  std::uint64_t label : 40;
+  std::uint32_t born_ms;
+  std::uint32_t intact_frame;
+};
+static_assert(sizeof(Slot) == 48);
+
+/// An arena's slots, which keep their id while their block lives. It is also the instrumented heap's TLSF storage.
+class Slab {
+ public:
+  using Block = SlotId;
+
+  Slot& operator[](SlotId id) const noexcept { return slots_[format::number(id)]; }
+  /// Every id in use is below this.
+  [[nodiscard]] std::uint32_t end_id() const noexcept { return static_cast<std::uint32_t>(slots_.size()); }
+  [[nodiscard]] std::span<Slot> slots() const noexcept { return slots_.span(); }
+
+  /// Makes sure that so many take() or split() will succeed.
+  [[nodiscard]] bool reserve(std::size_t count) noexcept {
+    return slots_.size() + count < UINT32_MAX && slots_.reserve(slots_.size() + count + 1);
+  }
+
+  /// A slot whose contents are unspecified.
+  SlotId take() noexcept {
+    const SlotId id = first_vacant_;
+    if (id == SlotId{}) return take_run(1);
+    first_vacant_ = (*this)[id].next_free;
+    return id;
+  }
+  /// The first of so many in a row, all new.
+  SlotId take_run(std::size_t count) noexcept {
+    const std::size_t first = std::max<std::size_t>(slots_.size(), 1);
+    slots_.resize(first + count);
+    return SlotId(first);
+  }
+  void give_back(SlotId id) noexcept {
+    Slot& slot = (*this)[id];
+    slot.state = SlotState::vacant;
+    slot.next_free = first_vacant_;
+    first_vacant_ = id;
+  }
+  /// Keeps the first `count` slots. None may be waiting for take().
+  void truncate(std::size_t count) noexcept {
+    slots_.resize(count);
+    first_vacant_ = {};
+  }
+
+  // What detail::Tlsf needs.
+  [[nodiscard]] std::uintptr_t start(SlotId id) const noexcept { return (*this)[id].address - lead_bytes; }
+  [[nodiscard]] std::size_t extent(SlotId id) const noexcept { return (*this)[id].extent; }
+  [[nodiscard]] SlotId free_before(SlotId id) const noexcept { return if_free((*this)[id].before); }
+  [[nodiscard]] SlotId free_after(SlotId id) const noexcept { return if_free((*this)[id].after); }
+  [[nodiscard]] SlotId next(SlotId id) const noexcept { return (*this)[id].next_free; }
+  [[nodiscard]] SlotId previous(SlotId id) const noexcept { return (*this)[id].previous_free; }
+  void set_next(SlotId id, SlotId next) noexcept { (*this)[id].next_free = next; }
+  void set_previous(SlotId id, SlotId previous) noexcept { (*this)[id].previous_free = previous; }
+  void set_free(SlotId id) noexcept { (*this)[id].state = SlotState::free; }
+  void set_used(SlotId id) noexcept { (*this)[id].state = SlotState::live; }
+
+  // Slot 0 takes the writes that are meant for a neighbour that is not there.
+  SlotId split(SlotId id, std::size_t extent) noexcept {
+    const SlotId rest = take();
+    Slot& slot = (*this)[id];
+    (*this)[rest] = {
+        .address = slot.address + extent, .extent = slot.extent - extent, .before = id, .after = slot.after};
+    (*this)[slot.after].before = rest;
+    slot.after = rest;
+    slot.extent = extent;
+    return rest;
+  }
+  void join(SlotId id, SlotId after) noexcept {
+    Slot& slot = (*this)[id];
+    slot.extent += (*this)[after].extent;
+    slot.after = (*this)[after].after;
+    (*this)[slot.after].before = id;
+    give_back(after);
+  }
+
+  /// From a block's start to its address.
+  std::uint32_t lead_bytes = 0;
+
+ private:
+  [[nodiscard]] SlotId if_free(SlotId id) const noexcept {
+    return (*this)[id].state == SlotState::free ? id : SlotId{};
+  }
+
+  MappedArray<Slot> slots_;
+  SlotId first_vacant_{};
+};
+
+}  // namespace heapwright::tracer

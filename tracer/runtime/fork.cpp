@@ -1,0 +1,102 @@
+#include "tracer/runtime/fork.hpp"
+
+#include <cstdlib>
+
+#include "os/own_process.hpp"
+#include "os/saved_errno.hpp"
+#include "tracer/guard/faults.hpp"
+#include "tracer/guard/registry.hpp"
+#include "tracer/guard/sync.hpp"
+#include "tracer/runtime/launcher_link.hpp"
+#include "tracer/runtime/printing.hpp"
+#include "tracer/runtime/service.hpp"
+#include "tracer/runtime/startup.hpp"
+#include "tracer/runtime/timeline.hpp"
+#include "tracer/stream/complain.hpp"
+
+namespace heapwright::tracer {
+namespace {
+
+/// Kept by the forking thread, since several may fork at once.
+struct ForkInProgress {
+  registry::Standstill standstill;
+  /// A signal handler that forks may have interrupted the tracer, and can then lock nothing.
+  bool holds_locks = false;
+  bool was_inside = false;
+  std::size_t catalog_bytes = 0;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local ForkInProgress this_fork;
+
+// Until the locks are released the thread counts as inside, so other fork handlers may still call malloc.
+void before_fork() {
+  const os::SavedErrno saved;
+  this_fork.was_inside = std::exchange(this_thread.is_inside, true);
+  this_fork.holds_locks = !this_fork.was_inside && this_fork.standstill.begin(UINT64_MAX);
+  if (this_fork.holds_locks) {
+    timeline::lock().lock();
+    faults::lock().lock();
+  }
+  this_fork.catalog_bytes = runtime.session->catalog.claimed_bytes();
+}
+
+void after_fork() {
+  if (this_fork.holds_locks) {
+    faults::lock().unlock();
+    timeline::lock().unlock();
+    this_fork.standstill.end();
+  }
+  this_thread.is_inside = this_fork.was_inside;
+}
+
+/// Stacks, modules and names are defined without a lock, so some that the child knows may lie after the point at which
+/// the fork began, among those that the parent has defined since.
+bool is_inherited(const format::DefinitionView& record, std::size_t offset) noexcept {
+  using format::DefinitionKind;
+  if (offset < this_fork.catalog_bytes) return record.kind < DefinitionKind::fault;
+  if (record.kind != DefinitionKind::stack)
+    return record.kind == DefinitionKind::module || record.kind == DefinitionKind::name;
+  return std::as_bytes(stacks::frames_of(record.as<format::Stack>().id)).data() == record.tail.data();
+}
+
+/// Stacks and names point into the catalog, so the new session takes the old one's address.
+void move_to_new_session(Session& fresh) noexcept {
+  const Session& old = *runtime.session;
+  fresh.epoch = old.epoch.load();
+  fresh.frame = old.frame.load();
+  fresh.start_ticks = old.start_ticks;
+  fresh.start_ns = old.start_ns;
+  fresh.catalog.copy_from(old.catalog, is_inherited);
+  os::move_pages(&fresh, runtime.session, sizeof(Session));
+}
+
+void in_child() {
+  const os::SavedErrno saved;
+  runtime.pid = os::this_process_id();
+  service::forget_threads();
+  faults::forget_all();
+  stacks::restart_after_fork();
+
+  Session* followed = this_fork.holds_locks && launcher::follows_forks() ? launcher::request_session() : nullptr;
+  auto* fresh = followed != nullptr ? followed : static_cast<Session*>(os::map_sparse_pages(sizeof(Session)));
+  if (fresh == nullptr) {
+    complain("cannot reserve address space for the tracer in the child of a fork; raise `ulimit -v`");
+    std::abort();
+  }
+  move_to_new_session(*fresh);
+  runtime.role = followed != nullptr ? Role::launched : Role::forked;
+  define_process();
+  timeline::start();
+  printing::restart();
+  for (std::size_t index = 0; index < registry::cell_count(); ++index) {
+    if (Ledger* ledger = registry::cell(index).ledger) announce_inheritance(*ledger);
+  }
+  after_fork();
+  service::resume();
+}
+
+}  // namespace
+
+void handle_forks() noexcept { os::on_fork(before_fork, after_fork, in_child); }
+
+}  // namespace heapwright::tracer

@@ -1,0 +1,45 @@
+#include "tracer/runtime/launcher_link.hpp"
+
+#include "os/environment.hpp"
+#include "os/saved_errno.hpp"
+#include "os/socket.hpp"
+#include "tracer/runtime/state.hpp"
+
+namespace heapwright::tracer::launcher {
+namespace {
+
+// Copied at the start, because the game may clear its environment.
+constinit os::Text<128> launcher_path;
+constinit bool launcher_follows = false;
+constinit bool has_looked_for_launcher = false;
+
+os::File send_request(LauncherRequest::Kind kind) noexcept {
+  os::File socket = os::connect_local(launcher_path.c_str());
+  const LauncherRequest request{.kind = kind};
+  return socket && os::send_some(socket, format::bytes_of(request)) == sizeof request ? std::move(socket) : os::File();
+}
+
+}  // namespace
+
+bool is_named() noexcept {
+  if (!std::exchange(has_looked_for_launcher, true)) {
+    launcher_path << os::environment(kLauncherVariable);
+    launcher_follows = is_set(kFollowVariable);
+  }
+  return !launcher_path.empty();
+}
+
+bool follows_forks() noexcept { return is_named() && launcher_follows; }
+
+Session* request_session() noexcept {
+  const os::File socket = send_request(LauncherRequest::Kind::session);
+  const os::File memory = socket ? os::receive_file(socket) : os::File();
+  return memory ? static_cast<Session*>(memory.map_shared(sizeof(Session))) : nullptr;
+}
+
+void tell_of_unseen(LauncherRequest::Kind what) noexcept {
+  const os::SavedErrno saved;
+  if (is_named() && runtime.role != Role::launched) send_request(what);
+}
+
+}  // namespace heapwright::tracer::launcher

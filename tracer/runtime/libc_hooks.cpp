@@ -1,0 +1,50 @@
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "heapwright/detail/compiler.hpp"
+#include "os/own_process.hpp"
+#include "os/saved_errno.hpp"
+#include "tracer/runtime/service.hpp"
+#include "tracer/runtime/shutdown.hpp"
+#include "tracer/runtime/state.hpp"
+
+// Functions of the C library that the tracer stands in front of, linked or preloaded.
+namespace heapwright::tracer {
+namespace {
+
+template <class... Arguments>
+int call_with_one_thread(const char* name, bool needs_one_thread, Arguments... arguments) noexcept {
+  auto* next = reinterpret_cast<int (*)(Arguments...)>(os::next_definition(name));
+  if (!needs_one_thread || os::this_process_id() != runtime.pid) return next(arguments...);
+  service::pause();
+  const int result = next(arguments...);
+  const os::SavedErrno saved;
+  service::resume();
+  return result;
+}
+
+}  // namespace
+}  // namespace heapwright::tracer
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+HEAPWRIGHT_TRACER_API void _exit(int status) {
+  heapwright::tracer::shut_down(status);
+  heapwright::os::end_process_now(status);
+}
+
+HEAPWRIGHT_TRACER_API void _Exit(int status) noexcept { _exit(status); }
+
+HEAPWRIGHT_TRACER_API int unshare(int flags) noexcept {
+  constexpr int kNeedOneThread = CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM;
+  return heapwright::tracer::call_with_one_thread("unshare", (flags & kNeedOneThread) != 0, flags);
+}
+
+HEAPWRIGHT_TRACER_API int setns(int descriptor, int kind) noexcept {
+  return heapwright::tracer::call_with_one_thread("setns", true, descriptor, kind);
+}
+}
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,100 @@
+#include "tracer/runtime/plain_report.hpp"
+
+#include "format/definition_codec.hpp"
+#include "tracer/guard/mapped_array.hpp"
+#include "tracer/stack/capture.hpp"
+#include "tracer/stream/complain.hpp"
+
+namespace heapwright::tracer {
+namespace {
+
+using format::DefinitionKind;
+
+constexpr std::size_t kPrintedFrames = 12;
+
+/// The names of one kind of thing, by id, with no byte that a terminal would act on.
+class NameList {
+ public:
+  template <class Id>
+  void add(Id id, std::string_view text) noexcept {
+    if (!texts_.reserve(format::number(id) + std::size_t{1})) return;
+    texts_.resize(std::max(texts_.size(), format::number(id) + std::size_t{1}));
+    texts_[format::number(id)] = text;
+  }
+
+  template <class Id>
+  os::Path operator[](Id id) const noexcept {
+    os::Path safe;
+    for (const char& byte : format::number(id) < texts_.size() ? texts_[format::number(id)] : "") {
+      safe << (static_cast<unsigned char>(byte) < ' ' || byte == '\x7F' ? "?" : std::string_view(&byte, 1));
+    }
+    return safe;
+  }
+
+ private:
+  MappedArray<std::string_view> texts_;
+};
+
+struct PlainPrinter {
+  void print_stack(std::string_view title, format::StackId stack) const noexcept {
+    if (stack == format::StackId{}) return;
+    const auto frames = stacks::frames_of(stack);
+    for (const format::Frame frame : frames.first(std::min(frames.size(), kPrintedFrames))) {
+      const os::Text<1100> line("  ", std::exchange(title, "           "), modules[frame.module()].view(), "+",
+                                os::Hex{frame.offset() - 1}, "\n");
+      os::write_to_stderr(line.view());
+    }
+  }
+
+  void print(const format::Fault& fault) const noexcept {
+    complain(format::kFaultKindNames[static_cast<std::size_t>(fault.kind)], " in \"",
+             allocators[fault.allocator].view(), "\": address ", os::Hex{fault.address}, ", size ", fault.size,
+             ", offset ", fault.offset, " (frame ", fault.frame, ")");
+    print_stack("allocated  ", fault.allocated);
+    print_stack("released   ", fault.released);
+    print_stack("detected   ", fault.detected);
+  }
+
+  void print(const format::Warning& warning) const noexcept {
+    complain("warning: \"", allocators[warning.allocator].view(), "\" ",
+             warning.kind == format::WarningKind::out_of_memory ? "is out of memory" : "is nearly full", ": ",
+             warning.used, " of ", warning.capacity, " used");
+    print_stack("at         ", warning.stack);
+  }
+
+  void print(const format::Leak& leak) const noexcept {
+    complain("leak (", format::kLeakKindNames[static_cast<std::size_t>(leak.kind)], "): ", leak.bytes, " bytes in ",
+             leak.blocks, leak.blocks == 1 ? " block" : " blocks", " of \"", allocators[leak.allocator].view(), "\"");
+    print_stack("allocated  ", leak.stack);
+  }
+
+  NameList modules;
+  NameList allocators;
+};
+
+}  // namespace
+
+std::uint32_t print_plain_report(std::span<const std::byte> records, std::uint32_t skip, bool with_leaks) noexcept {
+  PlainPrinter printer;
+  std::uint32_t findings = 0;
+  std::uint64_t leaks = 0;
+  while (const auto record = format::take_definition(records)) {
+    if (record->kind == DefinitionKind::module) printer.modules.add(record->as<format::Module>().id, record->text());
+    if (record->kind == DefinitionKind::arena)
+      printer.allocators.add(record->as<format::Arena>().allocator, record->text());
+    if (record->kind == DefinitionKind::fault && ++findings > skip) printer.print(record->as<format::Fault>());
+    if (record->kind == DefinitionKind::warning && ++findings > skip) printer.print(record->as<format::Warning>());
+    if (record->kind != DefinitionKind::leak || !with_leaks) continue;
+    const auto leak = record->as<format::Leak>();
+    if (leak.kind == format::LeakKind::possible || leak.kind == format::LeakKind::reachable) continue;
+    printer.print(leak);
+    ++leaks;
+  }
+  if (with_leaks && leaks == 0) complain("no leaks");
+  if (with_leaks && leaks + findings != 0) {
+    complain("for functions and lines, put the heapwright command in PATH or name it in HEAPWRIGHT_COMMAND");
+  }
+  return findings;
+}
+
+}  // namespace heapwright::tracer

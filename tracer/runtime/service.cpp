@@ -1,0 +1,217 @@
+#include "tracer/runtime/service.hpp"
+
+#include <cstdlib>
+#include <new>
+
+#include "os/environment.hpp"
+#include "os/metadata_pages.hpp"
+#include "os/own_threads.hpp"
+#include "os/wait.hpp"
+#include "tracer/guard/sync.hpp"
+#include "tracer/runtime/launcher_link.hpp"
+#include "tracer/runtime/printing.hpp"
+#include "tracer/stream/complain.hpp"
+#include "tracer/stream/drain.hpp"
+
+namespace heapwright::tracer::service {
+namespace {
+
+constexpr std::uint64_t kServicePeriodNs = 100'000'000;
+
+/// Work that one thread hands to another, and may wait for.
+class Errand {
+ public:
+  /// False if it was not done in time.
+  bool ask_and_wait(std::atomic<std::uint32_t>& bell, std::uint64_t timeout_ns = UINT64_MAX) noexcept {
+    const std::uint32_t ticket = ask(bell);
+    const std::uint64_t start = os::monotonic_ns();
+    for (std::uint32_t done = done_; static_cast<std::int32_t>(done - ticket) < 0; done = done_) {
+      if (os::monotonic_ns() - start > timeout_ns) return false;
+      os::wait_on(done_, done, kServicePeriodNs);
+    }
+    return true;
+  }
+  std::uint32_t ask(std::atomic<std::uint32_t>& bell) noexcept {
+    const std::uint32_t ticket = ++asked_;
+    ring_bell(bell);
+    return ticket;
+  }
+
+  [[nodiscard]] bool is_waiting() const noexcept { return asked_ != done_; }
+  template <class Work>
+  bool run_if_asked(Work work) noexcept {
+    const std::uint32_t asked = asked_;
+    if (asked == done_) return false;
+    work();
+    done_ = asked;
+    os::wake_all(done_);
+    return true;
+  }
+
+ private:
+  std::atomic<std::uint32_t> asked_ = 0;
+  std::atomic<std::uint32_t> done_ = 0;
+};
+
+struct Threads {
+  os::BackgroundThread service;
+  os::BackgroundThread drain;
+  os::BackgroundThread reaper;
+  std::atomic<bool> has_service = false;
+  std::atomic<bool> has_drain = false;
+  std::atomic<bool> is_pausing = false;
+
+  Errand print;
+  Errand print_last;
+  Errand reconfigure;
+  Errand end_capture;
+  /// Arguments and result of the drain's errands, one of which is asked for at a time.
+  Lock errand_lock;
+  os::Path capture_path;
+  format::End end{};
+  bool has_succeeded = false;
+};
+
+constinit Threads threads;
+
+/// A child that inherits HEAPWRIGHT_CAPTURE finds the file locked, and writes one of its own beside it.
+bool open_capture(Drain& drain, os::Path path) noexcept {
+  os::File file = os::File::create_exclusively(path.c_str());
+  if (!file && os::is_busy_error()) {
+    std::string_view stem = path.view();
+    if (stem.ends_with(".hwcap")) stem.remove_suffix(6);
+    path = os::Path(stem, ".", runtime.pid, ".hwcap");
+    file = os::File::create_exclusively(path.c_str());
+  }
+  if (!file) {
+    complain("cannot write ", path.view(), ": ", os::last_error());
+    return false;
+  }
+  drain.write_to(std::move(file), path.view());
+  return true;
+}
+
+void reconfigure(Drain& drain) noexcept {
+  threads.has_succeeded = threads.capture_path.empty() || open_capture(drain, std::exchange(threads.capture_path, {}));
+  if (!runtime.settings.listens) return drain.server().stop_listening();
+  drain.server().listen_locally(runtime.pid);
+  if (!launcher::is_named()) drain.server().listen_on_tcp();
+}
+
+void run_drain() {
+  this_thread.is_inside = true;
+  os::take_private_descriptors();
+  Session& session = *runtime.session;
+  void* memory = os::map_metadata(sizeof(Drain));
+  Drain* drain = memory != nullptr ? new (memory) Drain(session, {}) : nullptr;
+  const bool works = drain != nullptr && *drain;
+  if (!works) complain("there is no memory for the stream, so there is no capture and viewers cannot attach");
+  session.has_drain = works;
+  for (;;) {
+    const std::uint32_t bell = session.drain_bell;
+    threads.reconfigure.run_if_asked([&] { works ? reconfigure(*drain) : void(); });
+    if (threads.end_capture.run_if_asked([&] { works ? drain->finish(threads.end) : void(); })) return;
+    os::wait_on(session.drain_bell, bell, works ? drain->step() : kServicePeriodNs);
+  }
+}
+
+bool should_stop_sync() noexcept { return threads.is_pausing || threads.print_last.is_waiting(); }
+
+void run_service() {
+  this_thread.is_inside = true;
+  os::take_private_descriptors();
+  Session& session = *runtime.session;
+  while (!threads.is_pausing) {
+    const std::uint32_t bell = session.service_bell;
+    if (session.wants_sync.exchange(false)) sync_all(should_stop_sync);
+    // Warnings are printed unasked, because they arise under a lock.
+    const bool has_printed = threads.print.run_if_asked(printing::print_new_findings);
+    if (!has_printed && runtime.role == Role::standalone) printing::print_new_findings();
+    threads.print_last.run_if_asked(printing::print_last_report);
+    if (session.has_launcher && session.has_drain && session.launcher.is_broken()) {
+      session.has_drain = false;
+      session.recording = Recording::off;
+      complain("the launcher is gone; the program goes on, and its capture is incomplete");
+    }
+    os::wait_on(session.service_bell, bell, kServicePeriodNs);
+  }
+}
+
+void run_reaper() {
+  // The main thread is counted until the process ends.
+  const std::uint32_t ours = 2U + (threads.has_service ? 1 : 0) + (threads.has_drain ? 1 : 0);
+  while (os::threads_in_process() > ours) os::sleep_for(10'000'000);
+  std::exit(0);
+}
+
+bool ask_drain_to_reconfigure(std::string_view capture_path) noexcept {
+  const Locked locked(threads.errand_lock);
+  if (!threads.has_drain) return false;
+  threads.capture_path = os::Path(capture_path);
+  threads.reconfigure.ask_and_wait(runtime.session->drain_bell);
+  return threads.has_succeeded;
+}
+
+}  // namespace
+
+void start() noexcept {
+  resume();
+  if (runtime.role != Role::standalone) return;
+  threads.has_drain = threads.drain.start("heapwright-io", run_drain);
+  if (!threads.has_drain) complain("cannot start a thread, so there is no capture and viewers cannot attach");
+  ask_drain_to_reconfigure(launcher::is_named() ? "" : os::environment("HEAPWRIGHT_CAPTURE"));
+}
+
+void forget_threads() noexcept { new (&threads) Threads; }
+
+void pause() noexcept {
+  if (runtime.role != Role::launched || !threads.has_service.exchange(false)) return;
+  threads.is_pausing = true;
+  ring_bell(runtime.session->service_bell);
+  threads.service.join();
+}
+
+void resume() noexcept {
+  if (runtime.role != Role::launched && runtime.role != Role::standalone) return;
+  if (threads.has_service) return;
+  const bool was_inside = std::exchange(this_thread.is_inside, true);
+  threads.is_pausing = false;
+  threads.has_service = threads.service.start("heapwright", run_service);
+  this_thread.is_inside = was_inside;
+}
+
+// It is started by a thread of the game, so that exit handlers find the game's descriptors.
+void outlive_main_thread() noexcept {
+  if (threads.has_service || threads.has_drain) threads.reaper.start("heapwright-exit", run_reaper);
+}
+
+void print_new_findings(bool waits) noexcept {
+  if (runtime.role == Role::launched) return;
+  if (!threads.has_service) return printing::print_directly(printing::print_new_findings);
+  std::atomic<std::uint32_t>& bell = runtime.session->service_bell;
+  if (waits) {
+    threads.print.ask_and_wait(bell, 60'000'000'000);
+  } else {
+    threads.print.ask(bell);
+  }
+}
+
+bool write_capture_to(std::string_view path) noexcept { return ask_drain_to_reconfigure(path); }
+
+bool update_listening() noexcept { return ask_drain_to_reconfigure(""); }
+
+void finish(format::End end) noexcept {
+  if (runtime.role != Role::standalone) return;
+  // After a crash, a thread that is needed may be stuck behind the one that crashed.
+  const std::uint64_t patience_ns = end.ending == format::Ending::killed ? 20'000'000'000 : UINT64_MAX;
+  const bool is_alone = threads.errand_lock.try_lock_for(patience_ns);
+  if (is_alone && threads.has_drain.exchange(false)) {
+    threads.end = end;
+    threads.end_capture.ask_and_wait(runtime.session->drain_bell, patience_ns);
+  }
+  if (is_alone) threads.errand_lock.unlock();
+  if (!threads.has_service) return printing::print_directly(printing::print_last_report);
+  threads.print_last.ask_and_wait(runtime.session->service_bell, patience_ns);
+}
+
+}  // namespace heapwright::tracer::service

@@ -1,0 +1,134 @@
+#include "tracer/runtime/settings.hpp"
+
+#include <charconv>
+#include <initializer_list>
+
+#include "os/environment.hpp"
+#include "tracer/stream/complain.hpp"
+
+namespace heapwright::tracer {
+namespace {
+
+template <class Value>
+using Choices = std::initializer_list<std::pair<std::string_view, Value>>;
+
+bool equals_ignoring_case(std::string_view text, std::string_view lower) noexcept {
+  return std::ranges::equal(text, lower, [](char c, char l) { return (c >= 'A' && c <= 'Z' ? c + 32 : c) == l; });
+}
+
+template <class Value>
+std::optional<Value> parse_choice(std::string_view text, Choices<Value> choices) noexcept {
+  for (const auto& [name, value] : choices) {
+    if (equals_ignoring_case(text, name)) return value;
+  }
+  return std::nullopt;
+}
+
+std::optional<Mode> parse_mode(std::string_view text) noexcept {
+  return parse_choice<Mode>(text, {{"check", Mode::check}, {"profile", Mode::profile}});
+}
+
+std::optional<bool> parse_switch(std::string_view text) noexcept {
+  return parse_choice<bool>(text, {{"0", false}, {"1", true}, {"off", false}, {"on", true}});
+}
+
+std::optional<FaultPolicy> parse_policy(std::string_view text) noexcept {
+  return parse_choice<FaultPolicy>(
+      text, {{"report", FaultPolicy::report}, {"abort", FaultPolicy::abort}, {"trap", FaultPolicy::trap}});
+}
+
+template <class Number = std::size_t>
+std::optional<Number> parse_number(std::string_view text) noexcept {
+  Number value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+/// Takes the text up to the separator, and the separator, off `text`.
+std::string_view take_until(std::string_view& text, char separator) noexcept {
+  const std::string_view taken(text.data(), std::min(text.find(separator), text.size()));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+std::optional<GuardPages> parse_guard_pages(std::string_view text) noexcept {
+  GuardPages guards;
+  const auto assign = [](auto& field, auto parsed) {
+    field = parsed.value_or(field);
+    return parsed.has_value();
+  };
+  while (!text.empty()) {
+    std::string_view value = take_until(text, ',');
+    const std::string_view key = take_until(value, '=');
+    bool is_valid = true;
+    if (key == "heap") {
+      guards.heap = value;
+    } else if (key == "before") {
+      guards.before = true;
+    } else if (key == "min" || key == "max") {
+      is_valid = assign(key == "min" ? guards.min_bytes : guards.max_bytes, parse_number(value));
+    } else {
+      is_valid = assign(guards.one_in, parse_number<std::uint32_t>(key == "one_in" ? value : key));
+    }
+    if (!is_valid) return std::nullopt;
+  }
+  return guards;
+}
+
+template <class Parse>
+auto read_variable(std::string_view name, Parse parse, std::string_view expected) noexcept {
+  const std::string_view text = os::environment(name);
+  const auto value = text.empty() ? std::nullopt : parse(text);
+  if (!text.empty() && !value) complain(name, " is ignored: it is \"", text, "\", but must be ", expected);
+  return value;
+}
+
+}  // namespace
+
+bool is_set(std::string_view variable) noexcept { return !os::environment(variable).empty(); }
+
+void Settings::read_environment() noexcept {
+  if (read_variable("HEAPWRIGHT_MODE", parse_mode, "check or profile") == Mode::profile) mode = format::Mode::profile;
+  apply_over_environment({
+      .listen = read_variable("HEAPWRIGHT_LISTEN", parse_switch, "0 or 1"),
+      .print_reports = read_variable("HEAPWRIGHT_REPORT", parse_switch, "0 or 1"),
+      .on_fault = read_variable("HEAPWRIGHT_ON_FAULT", parse_policy, "report, abort or trap"),
+      .quarantine_bytes = read_variable("HEAPWRIGHT_QUARANTINE_BYTES", parse_number<>, "a whole number"),
+      .sweep_blocks_per_frame = read_variable("HEAPWRIGHT_SWEEP_BLOCKS", parse_number<>, "a whole number"),
+      .guard_pages = read_variable("HEAPWRIGHT_GUARD_PAGES", parse_guard_pages,
+                                   "1, or some of one_in=N,heap=NAME,min=BYTES,max=BYTES,before"),
+  });
+}
+
+void Settings::apply(const Config& config) noexcept {
+  Config open = config;
+  if (is_set("HEAPWRIGHT_LISTEN")) open.listen.reset();
+  if (is_set("HEAPWRIGHT_REPORT")) open.print_reports.reset();
+  if (is_set("HEAPWRIGHT_ON_FAULT")) open.on_fault.reset();
+  if (is_set("HEAPWRIGHT_QUARANTINE_BYTES")) open.quarantine_bytes.reset();
+  if (is_set("HEAPWRIGHT_SWEEP_BLOCKS")) open.sweep_blocks_per_frame.reset();
+  if (is_set("HEAPWRIGHT_GUARD_PAGES")) open.guard_pages.reset();
+  apply_over_environment(open);
+}
+
+void Settings::apply_over_environment(const Config& config) noexcept {
+  if (config.listen) listens = *config.listen;
+  if (config.print_reports) prints = *config.print_reports;
+  if (config.on_fault) policy = *config.on_fault;
+  if (config.quarantine_bytes) quarantine_bytes = *config.quarantine_bytes;
+  if (config.sweep_blocks_per_frame) sweep_blocks = *config.sweep_blocks_per_frame;
+  if (config.fault_callback) {
+    callback_context = config.fault_context;
+    callback = *config.fault_callback;
+  }
+  if (const auto& guards = config.guard_pages) {
+    guard_one_in = 0;
+    guard_heap = decltype(guard_heap)(guards->heap);
+    guard_min_bytes = guards->min_bytes;
+    guard_max_bytes = guards->max_bytes;
+    guards_before = guards->before;
+    guard_one_in = guards->one_in;
+  }
+}
+
+}  // namespace heapwright::tracer

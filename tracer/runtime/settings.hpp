@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+
+#include "format/definitions.hpp"
+#include "heapwright/config.hpp"
+#include "os/text.hpp"
+
+namespace heapwright::tracer {
+
+struct Settings {
+  /// Reads the HEAPWRIGHT_ variables. One that makes no sense is named on standard error and has no effect.
+  void read_environment() noexcept;
+  /// Applies the fields that no variable has set. The mode and the capture's path are the caller's to apply.
+  void apply(const Config& config) noexcept;
+
+  std::atomic<format::Mode> mode = format::Mode::check;
+  std::atomic<bool> listens = true;
+  std::atomic<bool> prints = true;
+  std::atomic<FaultPolicy> policy = FaultPolicy::report;
+  std::atomic<FaultCallback> callback = nullptr;
+  std::atomic<void*> callback_context = nullptr;
+  std::atomic<std::size_t> quarantine_bytes = std::size_t{4} << 20;
+  std::atomic<std::size_t> sweep_blocks = 512;
+
+  /// 0 while there are no guard pages. The rest is set before this is.
+  std::atomic<std::uint32_t> guard_one_in = 0;
+  os::Text<format::kMaxNameBytes> guard_heap;
+  std::size_t guard_min_bytes = 0;
+  std::size_t guard_max_bytes = 0;
+  bool guards_before = false;
+
+ private:
+  void apply_over_environment(const Config& config) noexcept;
+};
+
+/// Whether the environment has settled this, so that configure() cannot.
+bool is_set(std::string_view variable) noexcept;
+
+}  // namespace heapwright::tracer

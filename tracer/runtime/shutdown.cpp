@@ -1,0 +1,104 @@
+#include "tracer/runtime/shutdown.hpp"
+
+#include <ucontext.h>
+
+#include "os/own_process.hpp"
+#include "os/wait.hpp"
+#include "tracer/guard/faults.hpp"
+#include "tracer/guard/heap_arena.hpp"
+#include "tracer/guard/leaks.hpp"
+#include "tracer/guard/registry.hpp"
+#include "tracer/guard/strays.hpp"
+#include "tracer/guard/sweep.hpp"
+#include "tracer/runtime/launcher_link.hpp"
+#include "tracer/runtime/service.hpp"
+
+namespace heapwright::tracer {
+namespace {
+
+/// The process that is ending, which in the child of a fork is not this one until it says so.
+constinit std::atomic<std::uint32_t> ending_process = 0;
+constinit std::atomic<const ThreadState*> ending_thread = nullptr;
+constinit std::atomic<bool> has_ended = false;
+
+/// The child of a vfork, or of a fork that ran no handlers, must leave its parent's session alone.
+bool owns_session() noexcept { return runtime.session != nullptr && os::this_process_id() == runtime.pid; }
+
+/// True for the first thread that gets here. Another waits for it, because its own next step ends the process.
+bool begin_ending() noexcept {
+  if (ending_process.exchange(runtime.pid) != runtime.pid) {
+    has_ended = false;
+    ending_thread = &this_thread;
+    return true;
+  }
+  for (int waits = 0; !has_ended && ending_thread != &this_thread && waits < 60'000; ++waits) os::sleep_for(1'000'000);
+  return false;
+}
+
+/// Evicting what is in quarantine gives the last releases their latency, and the map its final shape.
+bool sweep_and_settle(const Visit& visit) noexcept {
+  return registry::for_each(
+      [&](Ledger& ledger) {
+        ledger.has_lost_memory = !is_readable(ledger);
+        sweep_arena(ledger, visit);
+        if (!ledger.is_pool()) static_cast<HeapArena&>(ledger).empty_quarantine(visit);
+      },
+      10'000'000'000);
+}
+
+[[gnu::noinline]] void check_at_exit(const ucontext_t& context) noexcept {
+  bool has_seen_all = false;
+  {
+    const Entry entry;
+    has_seen_all = sweep_and_settle({entry.stack(HEAPWRIGHT_CALL_SITE()), format::Trigger::exit});
+  }
+  // The child of a fork has all of its parent's blocks, and leaves them to the parent.
+  if (runtime.role == Role::forked) return;
+  const Entry entry;
+  if (has_seen_all && leaks::report_all(context)) {
+    runtime.session->catalog.append(format::Shutdown{runtime.now_ns()});
+    runtime.session->has_shut_down = true;
+  } else {
+    faults::note_blind_spot("the program exited in the middle of an allocation, so leaks were not looked for");
+  }
+}
+
+/// Handlers that are added while the destructors run come after the last of them.
+[[gnu::destructor]] void on_unload() {
+  os::on_exit([](int status, void* /*unused*/) { shut_down(status); });
+}
+
+}  // namespace
+
+void shut_down(std::optional<int> status) noexcept {
+  // Before any block's address can be on the stack or in a register.
+  ucontext_t context{};
+  getcontext(&context);
+  if (!owns_session() || !begin_ending()) return;
+  check_at_exit(context);
+  service::finish({.ending = status ? format::Ending::exited : format::Ending::exited_unobserved,
+                   .status = static_cast<std::uint32_t>(status.value_or(0) & 0xFF)});
+  has_ended = true;
+}
+
+void observe_crash(const os::Crash& crash) noexcept {
+  if (!owns_session()) return;
+  const bool was_inside = std::exchange(this_thread.is_inside, true);
+  const std::uint32_t known_findings = faults::records_written();
+  format::StackId stack{};
+  const bool may_be_ours = crash.address >= os::page_bytes() && (crash.is_fatal || is_behind_guard(crash.address));
+  if (!was_inside && (may_be_ours || crash.is_fatal)) stack = stacks::capture_interrupted(crash.context);
+  if (may_be_ours) {
+    explain_bad_access(crash.address,
+                       {stack, crash.is_write ? format::Trigger::guard_page_write : format::Trigger::guard_page_read});
+  }
+  const bool is_last = crash.is_fatal && begin_ending();
+  if (is_last) sweep_all({stack, format::Trigger::crash}, 200'000'000);
+  if (faults::records_written() != known_findings) launcher::tell_of_unseen(LauncherRequest::Kind::unseen_fault);
+  if (is_last) service::finish({.ending = format::Ending::killed, .status = static_cast<std::uint32_t>(crash.signal)});
+  if (faults::records_written() != known_findings) service::print_new_findings(/*waits=*/true);
+  if (is_last) has_ended = true;
+  this_thread.is_inside = was_inside;
+}
+
+}  // namespace heapwright::tracer

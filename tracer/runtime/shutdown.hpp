@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "os/crash_signals.hpp"
+
+namespace heapwright::tracer {
+
+/// As the process exits, in any way: the last sweep, the leaks, the end of the capture and the report. Runs once.
+void shut_down(std::optional<int> status) noexcept;
+
+/// Names a bad access if it can, and when the process will die, sweeps and ends the capture.
+void observe_crash(const os::Crash& crash) noexcept;
+
+}  // namespace heapwright::tracer
