@@ -41,8 +41,8 @@ struct LaunchResult {
   /// In the order in which they began; empty if the tracer never loaded. When a process runs another program, the
   /// capture of the earlier one is dropped, and its path here is empty, unless it has a fault or a leak.
   std::vector<LaunchedCapture> captures;
-  /// Sentences on what was not seen: the tracer never loaded, the disk filled, a script ran programs that were not
-  /// followed. With any, the run gets no clean bill.
+  /// Sentences on what was not seen that no capture can hold: the tracer never loaded, or the disk filled. With any,
+  /// the run gets no clean bill.
   std::vector<std::string> blind_spots;
 };
 
