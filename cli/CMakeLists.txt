@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+include(launch.cmake)
 
 add_executable(heapwright_cli
   main.cpp

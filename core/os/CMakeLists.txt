@@ -26,7 +26,7 @@ if(HEAPWRIGHT_TOOLS)
   heapwright_freestanding_target(heapwright_os)
 
   # What only the command and the viewer need.
-  add_library(heapwright_os_tools STATIC client_socket.cpp processes.cpp)
+  add_library(heapwright_os_tools STATIC child_process.cpp client_socket.cpp processes.cpp)
   heapwright_target(heapwright_os_tools)
   target_link_libraries(heapwright_os_tools PUBLIC heapwright_os)
 endif()
