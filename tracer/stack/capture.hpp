@@ -17,19 +17,20 @@ struct CallSite {
 };
 
 /// For use in an entry function itself, which must not be inlined nor make a tail call while the site is in use.
+/// It must have no local that is aligned to more than 16 bytes, which would move its frame record.
 #define HEAPWRIGHT_CALL_SITE()                                                                   \
   (::heapwright::tracer::CallSite{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)), \
                                   static_cast<const std::uintptr_t*>(__builtin_frame_address(0))})
 
 // Stacks and modules are interned in the catalog. Nothing here throws, changes errno or needs a constructor to have
-// run. The caller holds no lock of the tracer's, and has marked the thread as inside the tracer, so that a malloc made
-// by the loader or libunwind is served privately and does not come back here.
+// run. Only start() calls malloc or takes the loader's lock. A signal handler may interrupt a capture with another.
 namespace stacks {
 
 /// Once, before any capture. May run inside the first malloc, before libc's own constructors.
 void start(Catalog& catalog) noexcept;
 
-/// The stack that begins at the site's return address. At worst it is that one frame.
+/// The stack that begins at the site's return address. At worst it is that one frame; none only before start(), or
+/// when there is no room for it.
 format::StackId capture(CallSite site) noexcept;
 
 /// The stack that a signal interrupted, from the handler's ucontext_t.

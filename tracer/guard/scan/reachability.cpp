@@ -31,11 +31,11 @@ class Scan {
         not_roots_(request.never_roots.size() + request.heap_regions.size() + os::kMaxMetadataRanges + 1),
         marker_(request.blocks, memory_, unread_in_blocks_) {}
 
-  const char* run(os::StoppedThreads& threads) noexcept {
+  const char* run(const stacks::WaitingFrame& exiting, os::StoppedThreads& threads) noexcept {
     if (!memory_.is_known()) return "The program's memory could not be read through /proc.";
     if (!marker_ || !list_non_roots()) return kNoMemory;
 
-    add_exiting_thread();
+    add_thread({exiting.stack_pointer, os::this_thread_pointer(), exiting.registers});
     for (std::size_t index = 0; index < threads.count(); ++index) {
       const std::optional<os::ThreadState> state = threads.state_of(index);
       if (!state) return "A thread's registers could not be read.";
@@ -77,14 +77,6 @@ class Scan {
     for (const AddressRange mapping : memory_.writable().ranges()) not_roots_.for_each_gap(mapping, visit);
   }
 
-  void add_exiting_thread() noexcept {
-    // The frames of exit() lie where the game's last calls were, and their unused slots still hold its old pointers.
-    stacks::ReadablePages pages{};
-    const stacks::WaitingFrame caller =
-        stacks::find_caller_of(reinterpret_cast<std::uintptr_t>(&std::exit), *request_.context, pages);
-    add_thread({caller.stack_pointer, os::this_thread_pointer(), caller.registers});
-  }
-
   void add_thread(const os::ThreadState& thread) noexcept {
     marker_.add_roots(thread.registers);
     const std::optional<os::ThreadRecord> record = os::record_of_thread(memory_.reader(), thread.thread_pointer);
@@ -123,8 +115,13 @@ class Scan {
 
 void run_job(void* argument) noexcept {
   Job& job = *static_cast<Job*>(argument);
+  // The frames of exit() lie where the game's last calls were, and their unused slots still hold its old pointers.
+  // This comes first, because a thread may be stopped with a lock of libunwind's.
+  stacks::ReadablePages pages{};
+  const stacks::WaitingFrame exiting =
+      stacks::find_caller_of(reinterpret_cast<std::uintptr_t>(&std::exit), *job.request.context, pages);
   os::StoppedThreads threads(job.caller);
-  job.failure = threads.failure() != nullptr ? threads.failure() : Scan(job.request).run(threads);
+  job.failure = threads.failure() != nullptr ? threads.failure() : Scan(job.request).run(exiting, threads);
 }
 
 }  // namespace

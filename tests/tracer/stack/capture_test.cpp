@@ -1,0 +1,48 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/support/process/sandbox.hpp"
+
+namespace heapwright::test {
+namespace {
+
+/// Each scenario checks its own stacks. It runs twice: as games run, and with every stack compared with libunwind's.
+class StackCapture : public testing::TestWithParam<const char*> {};
+
+TEST_P(StackCapture, IsRightAndAgreesWithLibunwind) {
+  for (const char* verifies : {"0", "1"}) {
+    const Sandbox box;
+    box.write("small.so", read_file(built("tests/lib/libstack-plugin-256.so")));
+    box.write("large.so", read_file(built("tests/lib/libstack-plugin-512.so")));
+    const Outcome outcome =
+        box.run({test_program("stack-scenarios"), GetParam()}, {{"HEAPWRIGHT_VERIFY_STACKS", verifies}});
+    EXPECT_EQ(outcome.status, 0) << "verifying: " << verifies << '\n' << outcome;
+    EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("stacks differ")));
+    // A child that was forked while another thread was inside libunwind does without it, and says so.
+    if (std::string_view(GetParam()) != "forks_during_captures") {
+      EXPECT_EQ(outcome.err, "");
+    }
+  }
+}
+
+const auto kScenarioName = [](const auto& test) { return std::string(test.param); };
+
+INSTANTIATE_TEST_SUITE_P(Stacks, StackCapture,
+                         testing::Values("with_frame_pointers", "without_frame_pointers", "mixed_frames",
+                                         "many_threads", "dense_ids", "deep_recursion", "signal_handlers",
+                                         "interrupted_instruction", "fibers_between_threads", "reloaded_plugins"),
+                         kScenarioName);
+
+INSTANTIATE_TEST_SUITE_P(Process, StackCapture,
+                         testing::Values("short_lived_threads", "reused_descriptors", "under_the_loaders_lock",
+                                         "forks_during_captures", "signals_during_captures", "no_malloc",
+                                         "pending_cancellation", "runtime_keeps_its_unwinder"),
+                         kScenarioName);
+
+#if defined(__x86_64__)
+INSTANTIATE_TEST_SUITE_P(FastPath, StackCapture, testing::Values("little_stack", "generated_code", "damaged_frames"),
+                         kScenarioName);
+#endif
+
+}  // namespace
+}  // namespace heapwright::test
