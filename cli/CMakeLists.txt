@@ -3,6 +3,7 @@ include(launch.cmake)
 
 add_executable(heapwright_cli
   main.cpp
+  answers.cpp
   command.cpp
   console.cpp
   fault_printer.cpp
@@ -10,11 +11,16 @@ add_executable(heapwright_cli
   traced_run.cpp
   # One file a command.
   check.cpp
+  diff.cpp
+  export.cpp
+  frames.cpp
+  holes.cpp
   list.cpp
   print_findings.cpp
   record.cpp
   report.cpp
   run.cpp
+  size.cpp
   view.cpp
 )
 add_executable(heapwright::cli ALIAS heapwright_cli)

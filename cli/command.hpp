@@ -85,6 +85,11 @@ Command report_command();
 Command list_command();
 Command record_command();
 Command view_command();
+Command frames_command();
+Command diff_command();
+Command holes_command();
+Command size_command();
+Command export_command();
 Command print_findings_command();
 
 }  // namespace heapwright::cli

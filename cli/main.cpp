@@ -16,8 +16,8 @@ using Words = std::vector<std::string>;
 
 std::vector<Command> all_commands() {
   return {
-      run_command(),    check_command(), report_command(),         list_command(),
-      record_command(), view_command(),  print_findings_command(),
+      run_command(),    check_command(), report_command(), list_command(), record_command(), view_command(),
+      frames_command(), diff_command(),  holes_command(),  size_command(), export_command(), print_findings_command(),
   };
 }
 

@@ -4,10 +4,12 @@ find_package(nlohmann_json REQUIRED GLOBAL)
 
 add_library(heapwright_analysis STATIC)
 heapwright_target(heapwright_analysis)
-target_link_libraries(heapwright_analysis PUBLIC heapwright_format absl::btree absl::flat_hash_map absl::flat_hash_set
+target_link_libraries(heapwright_analysis PUBLIC heapwright_format heapwright_headers absl::btree absl::flat_hash_map absl::flat_hash_set
                                                  fmt::fmt nlohmann_json::nlohmann_json)
 add_subdirectory(model)
 add_subdirectory(questions)
+add_subdirectory(sizing)
+add_subdirectory(export)
 add_subdirectory(symbols)
 add_subdirectory(live)
 add_subdirectory(report)

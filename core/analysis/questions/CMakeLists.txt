@@ -1,4 +1,6 @@
 target_sources(heapwright_analysis PRIVATE
+  call_frames.cpp
+  diff.cpp
   filter.cpp
   frames.cpp
   holes.cpp
@@ -7,4 +9,3 @@ target_sources(heapwright_analysis PRIVATE
   slow_operations.cpp
   tag_peaks.cpp
 )
-target_link_libraries(heapwright_analysis PUBLIC heapwright_headers)

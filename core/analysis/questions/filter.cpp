@@ -43,4 +43,13 @@ Matcher::Matcher(const Filter& filter, const Definitions& definitions) : definit
   }
 }
 
+AllocatorId Matcher::fullest(const State& state) const {
+  const AllocatorState* found = nullptr;
+  for (const AllocatorState& allocator : state.allocators()) {
+    if (!allocators_.contains(allocator.id)) continue;
+    if (found == nullptr || allocator.peak_bytes > found->peak_bytes) found = &allocator;
+  }
+  return found != nullptr ? found->id : AllocatorId{};
+}
+
 }  // namespace heapwright::analysis

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "analysis/model/definitions.hpp"
+#include "analysis/model/state.hpp"
 
 namespace heapwright::analysis {
 
@@ -32,6 +32,8 @@ class Matcher {
   }
   /// It tells blocks of one site apart, so the totals by site cannot answer for it.
   [[nodiscard]] bool looks_at_blocks() const noexcept { return tag_ != NameId{} || !threads_.empty(); }
+  /// Of the allocators that the filter names, the one with the highest peak; none if it names none.
+  [[nodiscard]] AllocatorId fullest(const State& state) const;
 
  private:
   const Definitions* definitions_;

@@ -100,7 +100,6 @@ class FrameCounter {
       totals.stack = capture_.head().sites()[index].stack;
       sites.push_back(totals);
     }
-    if (query_.site_of) sites = merge_sites(sites, query_.site_of);
     sites = top_sites(std::move(sites), &SiteTotals::allocations, query_.sites_per_frame);
     sites.shrink_to_fit();
     return sites;

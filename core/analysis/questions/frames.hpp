@@ -26,7 +26,6 @@ struct FrameQuery {
   Filter filter;
   std::size_t frames = 10;
   std::size_t sites_per_frame = 5;
-  SiteOf site_of;
 };
 
 /// Costs a replay. For the sites of any one frame there is site_totals.

@@ -6,24 +6,20 @@
 namespace heapwright::analysis {
 namespace {
 
-/// A pool that is filled once and kept is not rising, nor is one that is emptied between waves. So look at the
-/// troughs: in each quarter of the time in which it was used, the least balance is above that of the quarter before.
-bool troughs_rise(std::span<const Sample> samples) {
-  constexpr std::uint64_t kParts = 4;
-  const auto first = std::ranges::find_if(samples, [](const Sample& sample) { return sample.allocations != 0; });
-  samples = {first, samples.end()};
-  // What follows the last borrow is the clean-up at exit.
-  while (samples.size() > 1 && samples.back().allocations == samples[samples.size() - 2].allocations) {
-    samples = samples.first(samples.size() - 1);
-  }
-  if (!samples.empty()) samples = samples.first(samples.size() - 1);
-  if (samples.size() < 2 * kParts) return false;
+/// A pool's life is cut into parts with equal numbers of borrows. Chance orders so many troughs too rarely to matter.
+constexpr std::uint64_t kLifeParts = 8;
 
-  const std::uint64_t part_ns = (samples.back().time_ns - samples.front().time_ns) / kParts + 1;
-  std::array<std::uint64_t, kParts> troughs{};
+/// A pool that leaks a few objects among many that come back still rises in its troughs.
+bool troughs_rise(std::span<const Sample> samples) {
+  if (samples.empty()) return false;
+  const std::uint64_t first_borrows = samples.front().allocations;
+  const std::uint64_t last_borrows = samples.back().allocations;
+  std::array<std::uint64_t, kLifeParts> troughs{};
   troughs.fill(UINT64_MAX);
   for (const Sample& sample : samples) {
-    std::uint64_t& trough = troughs[(sample.time_ns - samples.front().time_ns) / part_ns];
+    // What comes with the last borrow, or after it, may be the clean-up at exit.
+    if (sample.allocations < first_borrows || sample.allocations >= last_borrows) break;
+    std::uint64_t& trough = troughs[(sample.allocations - first_borrows) * kLifeParts / (last_borrows - first_borrows)];
     trough = std::min(trough, sample.min_live_bytes);
   }
   return troughs.back() != UINT64_MAX && std::ranges::adjacent_find(troughs, std::greater_equal{}) == troughs.end();
@@ -46,8 +42,25 @@ PoolAdvice advise_pool(const AllocatorState& pool, std::span<const Sample> sampl
           .initial = initial,
           .grow_by = step,
           .max = initial + (headroom + step - 1) / step * step,
-          .only_rises = troughs_rise(samples),
+          .only_rises = (pool.releases == 0 && pool.allocations >= kLifeParts) || troughs_rise(samples),
           .is_lower_bound = pool.failures != 0 || pool.peak_is_lower_bound};
+}
+
+std::vector<PoolAdvice> advise_pools(const Capture& capture, const Filter& filter, double headroom_percent) {
+  const Matcher matcher(filter, capture.definitions());
+  std::map<AllocatorId, PoolAdvice> families;
+  for (const AllocatorState& pool : capture.head().allocators()) {
+    if (!capture.definitions().allocator(pool.id)->is_pool() || !matcher.takes_allocator(pool.id)) continue;
+    const PoolAdvice advice = advise_pool(pool, capture.timelines().samples(pool.id), headroom_percent);
+    PoolAdvice& kept = families.try_emplace(pool.family, advice).first->second;
+    const PoolAdvice other = advice.peak_objects > kept.peak_objects ? std::exchange(kept, advice) : advice;
+    kept.only_rises |= other.only_rises;
+    kept.is_lower_bound |= other.is_lower_bound;
+  }
+  std::vector<PoolAdvice> all;
+  all.reserve(families.size());
+  for (const auto& [family, advice] : families) all.push_back(advice);
+  return all;
 }
 
 }  // namespace heapwright::analysis

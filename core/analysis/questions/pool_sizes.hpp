@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analysis/model/capture.hpp"
+#include "analysis/questions/filter.hpp"
 
 namespace heapwright::analysis {
 
@@ -15,7 +16,8 @@ struct PoolAdvice {
   std::uint64_t grow_by = 0;
   /// The peak with headroom, in whole steps.
   std::uint64_t max = 0;
-  /// Its least balance rose in every quarter of its life, so it probably leaks and no size is enough.
+  /// Nothing ever came back, or its least balance rose in every eighth of its life, so it probably leaks and no size is
+  /// enough.
   bool only_rises = false;
   /// Borrows failed or a gap hid the peak, so the demand may have been higher.
   bool is_lower_bound = false;
@@ -24,7 +26,10 @@ struct PoolAdvice {
 /// Rounded up.
 std::uint64_t with_headroom(std::uint64_t amount, double percent);
 
-/// `samples` are the pool's, from Timelines. Without them `only_rises` is false.
+/// `samples` are the pool's, from Timelines.
 PoolAdvice advise_pool(const AllocatorState& pool, std::span<const Sample> samples, double headroom_percent = 25);
+
+/// One for each name: that of the pool with the highest peak. The capture should keep timelines.
+std::vector<PoolAdvice> advise_pools(const Capture& capture, const Filter& filter, double headroom_percent);
 
 }  // namespace heapwright::analysis

@@ -11,7 +11,7 @@ constexpr std::uint64_t kCandidateReuse = 10;
 
 std::int64_t as_signed(std::uint64_t value) { return static_cast<std::int64_t>(value); }
 
-void add_site(SiteTotals& totals, const auto& site, std::int64_t sign) {
+void add_site(SiteTotals& totals, const Site& site, std::int64_t sign) {
   totals.live_blocks += sign * as_signed(site.live_blocks);
   totals.live_bytes += sign * as_signed(site.live_bytes);
   totals.allocations += sign * as_signed(site.allocations);
@@ -21,7 +21,7 @@ void add_site(SiteTotals& totals, const auto& site, std::int64_t sign) {
 }
 
 /// Totals that are being gathered, by a site's index.
-class SiteTable {
+class SiteSums {
  public:
   SiteTotals& operator[](std::size_t index) {
     if (index >= totals_.size()) totals_.resize(index + 1);
@@ -68,7 +68,7 @@ void for_each_live_block(const State& state, const Matcher& matcher, Visit visit
   }
 }
 
-void add_live_blocks(SiteTable& table, const State& state, const Matcher& matcher, std::int64_t sign) {
+void add_live_blocks(SiteSums& table, const State& state, const Matcher& matcher, std::int64_t sign) {
   for_each_live_block(state, matcher, [&](const AllocatorState& /*allocator*/, const Block& block) {
     table[block.site].live_blocks += sign;
     table[block.site].live_bytes += sign * as_signed(block.size);
@@ -76,7 +76,7 @@ void add_live_blocks(SiteTable& table, const State& state, const Matcher& matche
 }
 
 /// Counts the allocations and early deaths of the blocks that the matcher takes.
-void count_churn(SiteTable& table, const Event& event, const State& before, const Capture& capture,
+void count_churn(SiteSums& table, const Event& event, const State& before, const Capture& capture,
                  const Matcher& matcher) {
   const AllocatorState* allocator = event.kind <= EventKind::reset ? before.allocator_of(event.arena) : nullptr;
   if (allocator == nullptr || !matcher.takes_allocator(allocator->id)) return;
@@ -98,7 +98,7 @@ void count_churn(SiteTable& table, const Event& event, const State& before, cons
 }  // namespace
 
 std::vector<SiteTotals> site_totals(const State& state, const Matcher& matcher) {
-  SiteTable table;
+  SiteSums table;
   table.add_sites(state, 1);
   table.note_peak(state);
   return std::move(table).finish(state, matcher);
@@ -108,7 +108,7 @@ std::vector<SiteTotals> site_totals(const Capture& capture, Range range, const F
                                     const Progress& progress) {
   const Matcher matcher(filter, capture.definitions());
   Cursor cursor(capture);
-  SiteTable table;
+  SiteSums table;
   if (!matcher.looks_at_blocks()) {
     table.add_sites(cursor.seek(range.from, part_of(progress, 0, 0.5)), -1);
     const State& last = cursor.seek(range.to, part_of(progress, 0.5, 1));
@@ -128,17 +128,11 @@ std::vector<SiteTotals> site_totals(const Capture& capture, Range range, const F
   return std::move(table).finish(capture.head(), matcher);
 }
 
-std::vector<SiteTotals> merge_sites(std::span<const SiteTotals> sites, const SiteOf& site_of) {
-  std::vector<SiteTotals> merged;
-  absl::flat_hash_map<std::pair<AllocatorId, StackId>, std::size_t> indices;
-  for (const SiteTotals& site : sites) {
-    const StackId stack = site_of(site.stack);
-    const auto [entry, is_new] = indices.try_emplace(std::pair(site.allocator, stack), merged.size());
-    if (is_new) merged.push_back({site.allocator, stack});
-    add_site(merged[entry->second], site, 1);
-    merged[entry->second].bytes_at_peak += site.bytes_at_peak;
-  }
-  return merged;
+std::vector<SiteTotals> live_sites(const State& state, const Matcher& matcher) {
+  if (!matcher.looks_at_blocks()) return site_totals(state, matcher);
+  SiteSums table;
+  add_live_blocks(table, state, matcher, 1);
+  return std::move(table).finish(state, matcher);
 }
 
 std::vector<SiteTotals> top_sites(std::vector<SiteTotals> sites, Measure measure, std::size_t count) {

@@ -32,8 +32,8 @@ std::vector<SiteTotals> site_totals(const State& state, const Matcher& matcher);
 std::vector<SiteTotals> site_totals(const Capture& capture, Range range, const Filter& filter = {},
                                     const Progress& progress = {});
 
-/// Adds up the sites that have the same allocator and site_of().
-std::vector<SiteTotals> merge_sites(std::span<const SiteTotals> sites, const SiteOf& site_of);
+/// Only the live figures, for any filter, with no replay.
+std::vector<SiteTotals> live_sites(const State& state, const Matcher& matcher);
 
 /// The `count` sites with the most of a measure, largest first, without those that have none.
 std::vector<SiteTotals> top_sites(std::vector<SiteTotals> sites, Measure measure, std::size_t count = SIZE_MAX);

@@ -1,0 +1,50 @@
+#include "cli/answers.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/report/text.hpp"
+
+namespace heapwright::cli {
+
+void Caveats::add_capture(const analysis::Capture& capture, const std::string& prefix) {
+  const analysis::Status& status = capture.status();
+  is_complete_ = is_complete_ && status.is_complete();
+  for (const std::string& reason : reasons_incomplete(status, capture.definitions())) notes_.push_back(prefix + reason);
+}
+
+void Caveats::add(const std::string& sentence) { notes_.push_back(sentence); }
+
+std::string Caveats::text() const {
+  std::string text = notes_.empty() ? "" : "\nThis answer is approximate:\n";
+  for (const std::string& note : notes_) text += "  " + analysis::printable(note) + '\n';
+  return text;
+}
+
+analysis::JsonDocument Caveats::json() const {
+  analysis::JsonDocument document;
+  document.set("complete", is_complete_);
+  document.set("approximate", !notes_.empty());
+  document.set("notes", notes_);
+  return document;
+}
+
+const analysis::State& known(const analysis::State& state, const analysis::Capture& capture, const std::string& point) {
+  if (state.is_known()) return state;
+  throw analysis::BadQuery(fmt::format(
+      "the live blocks at {} are not known: {}", analysis::in_quotes(point),
+      state.all().has_failed_sync ? capture.name() + " is damaged there" : "it lies in a gap of " + capture.name()));
+}
+
+void append_site(std::vector<analysis::TableRow>& rows, analysis::TableRow cells,
+                 std::span<const analysis::SourceFrame> frames, std::size_t depth) {
+  const std::size_t indent = cells.size();
+  rows.push_back(std::move(cells));
+  for (std::size_t index = 0; index < std::min(depth, frames.size()); ++index) {
+    if (index != 0) rows.emplace_back(indent);
+    rows.back().insert(rows.back().end(), {function_text(frames[index]), location_text(frames[index])});
+  }
+}
+
+}  // namespace heapwright::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/model/capture.hpp"
+#include "analysis/report/json.hpp"
+#include "analysis/report/table.hpp"
+
+// What the commands that answer a question about a capture have in common.
+namespace heapwright::cli {
+
+/// What an answer must admit about its captures.
+class Caveats {
+ public:
+  /// Takes the reasons why the capture is not complete. `prefix` goes before each.
+  void add_capture(const analysis::Capture& capture, const std::string& prefix = {});
+  /// A reason why the figures are approximate.
+  void add(const std::string& sentence);
+
+  [[nodiscard]] const std::vector<std::string>& notes() const noexcept { return notes_; }
+  /// To end the answer with. Empty if there is nothing to admit.
+  [[nodiscard]] std::string text() const;
+  /// A document with "complete", "approximate" and "notes".
+  [[nodiscard]] analysis::JsonDocument json() const;
+
+ private:
+  std::vector<std::string> notes_;
+  bool is_complete_ = true;
+};
+
+/// Throws BadQuery if the capture does not hold the whole state at this point.
+const analysis::State& known(const analysis::State& state, const analysis::Capture& capture, const std::string& point);
+
+/// Adds a row of these cells and the first frame, and rows for further frames down to `depth`.
+void append_site(std::vector<analysis::TableRow>& rows, analysis::TableRow cells,
+                 std::span<const analysis::SourceFrame> frames, std::size_t depth);
+
+}  // namespace heapwright::cli

@@ -1,0 +1,112 @@
+#include "analysis/questions/frames.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/report/site_groups.hpp"
+#include "analysis/report/text.hpp"
+#include "cli/answers.hpp"
+#include "cli/console.hpp"
+#include "cli/shared_options.hpp"
+
+namespace heapwright::cli {
+namespace {
+
+constexpr std::size_t kSitesShownPerFrame = 3;
+constexpr std::size_t kSitesWrittenPerFrame = 10;
+
+std::string frames_text(const analysis::FrameReport& report, OpenCapture& open, std::size_t depth) {
+  using analysis::bytes_text;
+  using analysis::count_text;
+  const char* const noun = report.slice_ns == 0 ? "frame" : "slice";
+  std::string text;
+  if (report.slice_ns != 0) {
+    text = fmt::format("The capture has no frames, so it is cut into slices of {}.\n",
+                       analysis::duration_text(report.slice_ns));
+  }
+  if (report.busiest.empty()) return text + "Nothing was allocated.\n";
+  text += fmt::format("{}; the median one has {}{}.\n", analysis::counted(report.frame_count, noun),
+                      report.median_allocations < 32 ? "" : "about ",
+                      analysis::counted(report.median_allocations, "allocation"));
+
+  std::vector<analysis::TableRow> rows{{noun, "at", "allocations", "bytes", "releases", "in", "site", ""}};
+  for (const analysis::BusyFrame& frame : report.busiest) {
+    rows.emplace_back(8);
+    rows.push_back({std::to_string(frame.frame), analysis::duration_text(frame.start_ns), count_text(frame.allocations),
+                    bytes_text(frame.bytes), count_text(frame.releases), "",
+                    frame.is_partial ? "(a gap hides part of it)" : "", ""});
+    for (const auto& site : top_sites(merge_sites(frame.sites, open.symbols, depth), &analysis::SiteTotals::allocations,
+                                      kSitesShownPerFrame)) {
+      append_site(rows,
+                  {"", "", count_text(static_cast<std::uint64_t>(site.allocations)),
+                   bytes_text(static_cast<std::uint64_t>(site.allocated_bytes)), "",
+                   analysis::printable(open.capture.definitions().allocator_name(site.allocator))},
+                  open.symbols.user_frames(site.stack), depth);
+    }
+  }
+  rows.erase(rows.begin() + 1);
+  return text + '\n' + analysis::table_text(">>>>><<<", rows);
+}
+
+std::string frames_json(const analysis::FrameReport& report, OpenCapture& open, const Caveats& caveats) {
+  analysis::JsonDocument document = caveats.json();
+  document.set("slice_ns", report.slice_ns != 0 ? analysis::Json(report.slice_ns) : analysis::Json());
+  document.set("frame_count", report.frame_count);
+  document.set("median_allocations", report.median_allocations);
+  document.add_list("frames");
+  for (const analysis::BusyFrame& frame : report.busiest) {
+    analysis::Json sites = analysis::Json::array();
+    for (const analysis::SiteTotals& site :
+         top_sites(merge_sites(frame.sites, open.symbols), &analysis::SiteTotals::allocations, kSitesWrittenPerFrame)) {
+      sites.push_back({{"allocator", open.capture.definitions().allocator_name(site.allocator)},
+                       {"allocations", site.allocations},
+                       {"bytes", site.allocated_bytes},
+                       {"stack", analysis::stack_json(open.symbols.frames(site.stack))}});
+    }
+    document.append("frames", {{"frame", frame.frame},
+                               {"allocations", frame.allocations},
+                               {"bytes", frame.bytes},
+                               {"releases", frame.releases},
+                               {"start_ns", frame.start_ns},
+                               {"end_ns", frame.end_ns},
+                               {"partial", frame.is_partial},
+                               {"sites", sites}});
+  }
+  return document.text();
+}
+
+int frames(const Arguments& arguments) {
+  const analysis::FrameQuery query{filter_from(arguments), arguments.count("--top").value_or(10), SIZE_MAX};
+  const std::size_t depth = arguments.count("--depth").value_or(1);
+  check_outputs(arguments, {"--json"});
+  OpenCapture open(arguments.files[0], arguments);
+  const analysis::FrameReport report = busiest_frames(open.capture, query, show_progress("Counting"));
+  Caveats caveats;
+  caveats.add_capture(open.capture);
+  answer(arguments, frames_text(report, open, depth) + caveats.text(),
+         [&] { return frames_json(report, open, caveats); });
+  return 0;
+}
+
+}  // namespace
+
+Command frames_command() {
+  return {.name = "frames",
+          .summary = "List the frames with the most allocations, and who made them",
+          .usage = "FILE [OPTIONS]",
+          .details =
+              "Blocks count however soon they are released, and so do borrows from pools.\n"
+              "A capture with no frames is cut into slices of time.",
+          .options = std::vector<Option>{{"--top", "N", "Frames to list (default 10)"},
+                                         json_option(),
+                                         {"--depth", "N", "Stack frames to show of each site (default 1)"}} +
+                     filter_options() + symbol_options(),
+          .examples = {{"frames game.hwcap --top 3", "Find the spikes"},
+                       {"frames game.hwcap --thread mixer", "See when the audio thread allocates"}},
+          .min_files = 1,
+          .max_files = 1,
+          .run = frames};
+}
+
+}  // namespace heapwright::cli

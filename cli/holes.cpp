@@ -1,0 +1,157 @@
+#include "analysis/questions/holes.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/model/cursor.hpp"
+#include "analysis/model/point.hpp"
+#include "analysis/report/text.hpp"
+#include "analysis/report/wording.hpp"
+#include "cli/answers.hpp"
+#include "cli/console.hpp"
+#include "cli/shared_options.hpp"
+
+namespace heapwright::cli {
+namespace {
+
+using analysis::bytes_text;
+using analysis::count_text;
+using analysis::counted;
+using analysis::HoleReport;
+
+constexpr std::size_t kHeapsShown = 8;
+
+/// What moving a pin would add to its heap's largest hole.
+std::uint64_t gain_of(const HoleReport& heap, const analysis::Pin& pin) {
+  return pin.largest_free_bytes_without - heap.free.largest_free_bytes;
+}
+
+std::string heap_holes_text(const HoleReport& heap, OpenCapture& open, std::size_t top, std::size_t depth) {
+  std::string text = fmt::format(
+      "{}: {} free in {}, fragmentation {:.0f}%\n  The largest hole is {}; a request of {} would succeed.\n",
+      allocator_text(heap.allocator, open.capture.definitions()), bytes_text(heap.free.free_bytes),
+      counted(heap.free.holes.size(), "hole"), 100 * heap.free.fragmentation(),
+      bytes_text(heap.free.largest_free_bytes), counted(heap.largest_request_bytes, "byte"));
+  if (heap.free.holes.size() < 2) return text;
+
+  std::vector<analysis::TableRow> rows{{"holes from", "count", "bytes"}};
+  for (const analysis::HoleClass& size : heap.classes) {
+    rows.push_back({bytes_text(size.from_bytes), count_text(size.holes), bytes_text(size.bytes)});
+  }
+  text += '\n' + analysis::table_text(">>>", rows);
+  if (heap.pins.empty()) return text + "\n  No one site keeps the holes apart.\n";
+
+  rows = {{"largest hole without", "holes joined", "blocks", "bytes", "site", ""}};
+  for (const analysis::Pin& pin : std::span(heap.pins).first(std::min(top, heap.pins.size()))) {
+    append_site(rows,
+                {bytes_text(pin.largest_free_bytes_without), count_text(pin.holes_joined), count_text(pin.blocks),
+                 bytes_text(pin.bytes)},
+                open.symbols.user_frames(pin.stack), depth);
+  }
+  return text + '\n' + analysis::table_text(">>>><<", rows);
+}
+
+std::string holes_json(const std::vector<HoleReport>& heaps, OpenCapture& open, const Caveats& caveats) {
+  analysis::JsonDocument document = caveats.json();
+  document.add_list("heaps");
+  document.add_list("pins");
+  std::vector<std::pair<const HoleReport*, const analysis::Pin*>> pins;
+  for (const HoleReport& heap : heaps) {
+    analysis::Json classes = analysis::Json::array();
+    for (const analysis::HoleClass& size : heap.classes) {
+      classes.push_back({{"from_bytes", size.from_bytes}, {"holes", size.holes}, {"bytes", size.bytes}});
+    }
+    document.append("heaps", {{"name", open.capture.definitions().allocator_name(heap.allocator)},
+                              {"holes", heap.free.holes.size()},
+                              {"free_bytes", heap.free.free_bytes},
+                              {"largest_free_bytes", heap.free.largest_free_bytes},
+                              {"largest_request_bytes", heap.largest_request_bytes},
+                              {"fragmentation", heap.free.fragmentation()},
+                              {"hole_sizes", classes}});
+    for (const analysis::Pin& pin : heap.pins) pins.emplace_back(&heap, &pin);
+  }
+  std::ranges::stable_sort(pins, std::greater{}, [](const auto& entry) {
+    return std::pair(gain_of(*entry.first, *entry.second), entry.second->joined_bytes);
+  });
+  for (const auto& [heap, pin] : pins) {
+    document.append("pins", {{"allocator", open.capture.definitions().allocator_name(heap->allocator)},
+                             {"blocks", pin->blocks},
+                             {"bytes", pin->bytes},
+                             {"largest_free_bytes_without", pin->largest_free_bytes_without},
+                             {"holes_joined", pin->holes_joined},
+                             {"stack", analysis::stack_json(open.symbols.frames(pin->stack))}});
+  }
+  return document.text();
+}
+
+int holes(const Arguments& arguments) {
+  const std::size_t top = arguments.count("--top").value_or(5);
+  const std::size_t depth = arguments.count("--depth").value_or(1);
+  check_outputs(arguments, {"--json"});
+  OpenCapture open(arguments.files[0], arguments);
+  const analysis::Definitions& definitions = open.capture.definitions();
+  const analysis::Matcher matcher(filter_from(arguments), definitions);
+  const std::string point = arguments.text("--at", "end");
+  analysis::Cursor cursor(open.capture);
+  const analysis::Position position = resolve_point(open.capture, point, matcher.fullest(open.capture.head()));
+  const analysis::State& state = known(cursor.seek(position, show_progress("Seeking")), open.capture, point);
+
+  Caveats caveats;
+  caveats.add_capture(open.capture);
+  if (definitions.is_check_mode()) {
+    caveats.add(
+        "guards and quarantine move blocks in check mode; --mode profile places them as the shipping heap does");
+  }
+  // Of the heaps of one name that are gone, only the last is of interest, and none if one of them lives.
+  std::map<analysis::AllocatorId, analysis::AllocatorId> newest;
+  for (const analysis::AllocatorState& heap : state.allocators()) newest[heap.family] = heap.id;
+  std::vector<HoleReport> heaps;
+  for (const analysis::AllocatorState& heap : state.allocators()) {
+    if (!matcher.takes_allocator(heap.id) || definitions.allocator(heap.id)->is_pool() || heap.is_summary) continue;
+    if (heap.destroyed_ns && newest[heap.family] != heap.id) continue;
+    heaps.push_back(find_holes(state, definitions, heap.id, [&](auto stack) { return open.symbols.group(stack); }));
+    if (!heaps.back().free.is_known) {
+      throw analysis::BadQuery(fmt::format("{} is damaged: blocks of {} overlap or lie outside its memory",
+                                           open.capture.name(), allocator_text(heap.id, definitions)));
+    }
+  }
+  if (heaps.empty() && arguments.has("--heap")) {
+    throw analysis::BadQuery(fmt::format("there is no heap {} at {}; a pool has no holes",
+                                         analysis::in_quotes(arguments.text("--heap")), analysis::in_quotes(point)));
+  }
+  std::ranges::stable_sort(heaps, std::greater{},
+                           [](const HoleReport& heap) { return heap.free.free_bytes - heap.free.largest_free_bytes; });
+
+  std::string text = heaps.empty() ? "There is no heap at " + analysis::in_quotes(point) + ".\n" : "";
+  for (const HoleReport& heap : std::span(heaps).first(std::min(kHeapsShown, heaps.size()))) {
+    text += (text.empty() ? "" : "\n") + heap_holes_text(heap, open, top, depth);
+  }
+  if (heaps.size() > kHeapsShown) {
+    text +=
+        fmt::format("\n{} less fragmented; name one with --heap.\n", counted(heaps.size() - kHeapsShown, "more heap"));
+  }
+  answer(arguments, text + caveats.text(), [&] { return holes_json(heaps, open, caveats); });
+  return 0;
+}
+
+}  // namespace
+
+Command holes_command() {
+  return {.name = "holes",
+          .summary = "Name the call sites whose blocks fragment a heap",
+          .usage = "FILE [OPTIONS]",
+          .details = "Sites are ranked by the largest hole that the heap would have if their blocks were elsewhere.",
+          .options = std::vector<Option>{{"--heap", "NAME", "Only this heap"},
+                                         at_option(),
+                                         json_option(),
+                                         {"--top", "N", "Sites to show for each heap (default 5)"},
+                                         {"--depth", "N", "Frames to show of each site (default 1)"}} +
+                     symbol_options(),
+          .examples = {{"holes game.hwcap --heap level --at level1-unloaded", "See what survived an unload"}},
+          .min_files = 1,
+          .max_files = 1,
+          .run = holes};
+}
+
+}  // namespace heapwright::cli

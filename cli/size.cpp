@@ -1,0 +1,136 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/questions/pool_sizes.hpp"
+#include "analysis/report/text.hpp"
+#include "analysis/report/wording.hpp"
+#include "analysis/sizing/heap_sizes.hpp"
+#include "cli/answers.hpp"
+#include "cli/console.hpp"
+#include "cli/shared_options.hpp"
+
+namespace heapwright::cli {
+namespace {
+
+struct Sizes {
+  const analysis::Capture& capture;
+  analysis::Filter filter;
+  double headroom_percent;
+  std::vector<analysis::HeapSize> heaps;
+  std::vector<analysis::PoolAdvice> pools;
+
+  /// The heap that a tag or thread would have goes by that name.
+  [[nodiscard]] std::string_view name(analysis::AllocatorId id) const {
+    if (id != analysis::AllocatorId{}) return capture.definitions().allocator_name(id);
+    return filter.tag.empty() ? filter.thread : filter.tag;
+  }
+};
+
+std::string heap_sizes_text(const Sizes& sizes) {
+  using analysis::bytes_text;
+  const auto exact = [](std::optional<std::uint64_t> bytes) { return bytes ? analysis::count_text(*bytes) : "none"; };
+  std::vector<analysis::TableRow> rows{{"heap", "capacity", "peak used", "minimum bytes",
+                                        fmt::format("with {:g}% headroom", sizes.headroom_percent), "", ""}};
+  for (const analysis::HeapSize& heap : sizes.heaps) {
+    const analysis::AllocatorState* state = sizes.capture.head().allocator(heap.allocator);
+    rows.push_back({analysis::printable(sizes.name(heap.allocator)),
+                    state != nullptr ? bytes_text(state->capacity_bytes) : "", bytes_text(heap.peak_used_bytes),
+                    exact(heap.minimum_bytes), exact(heap.recommended_bytes),
+                    heap.recommended_bytes ? "= " + bytes_text(*heap.recommended_bytes) : "",
+                    heap.heaps > 1 ? fmt::format("for each of the {} of this name", heap.heaps) : ""});
+  }
+  return "Fixed heaps, as the shipping build would use them\n" + analysis::table_text("<>>>><<", rows);
+}
+
+std::string pool_sizes_text(const Sizes& sizes) {
+  using analysis::count_text;
+  std::vector<analysis::TableRow> rows{{"pool", "peak", "growths", "initial", "grow_by", "max", ""}};
+  for (const analysis::PoolAdvice& pool : sizes.pools) {
+    rows.push_back({analysis::printable(sizes.name(pool.allocator)), count_text(pool.peak_objects),
+                    count_text(sizes.capture.head().allocator(pool.allocator)->pool_growths), count_text(pool.initial),
+                    count_text(pool.grow_by), count_text(pool.max),
+                    pool.only_rises ? "its balance only rises, so it may leak" : ""});
+  }
+  return "Pools, in objects\n" + analysis::table_text("<>>>>><", rows);
+}
+
+std::string sizes_json(const Sizes& sizes, const Caveats& caveats) {
+  const auto or_null = [](std::optional<std::uint64_t> bytes) {
+    return bytes ? analysis::Json(*bytes) : analysis::Json();
+  };
+  analysis::JsonDocument document = caveats.json();
+  document.set("headroom_percent", sizes.headroom_percent);
+  document.add_list("heaps");
+  document.add_list("pools");
+  for (const analysis::HeapSize& heap : sizes.heaps) {
+    document.append("heaps", {{"name", sizes.name(heap.allocator)},
+                              {"minimum_bytes", or_null(heap.minimum_bytes)},
+                              {"recommended_bytes", or_null(heap.recommended_bytes)},
+                              {"peak_used_bytes", heap.peak_used_bytes},
+                              {"exhaustive", heap.is_exhaustive},
+                              {"approximate", !heap.caveats.empty() || !sizes.capture.status().is_complete()}});
+  }
+  for (const analysis::PoolAdvice& pool : sizes.pools) {
+    document.append("pools", {{"name", sizes.name(pool.allocator)},
+                              {"initial", pool.initial},
+                              {"grow_by", pool.grow_by},
+                              {"max", pool.max},
+                              {"peak", pool.peak_objects},
+                              {"growths", sizes.capture.head().allocator(pool.allocator)->pool_growths},
+                              {"only_rises", pool.only_rises},
+                              {"approximate", pool.is_lower_bound || !sizes.capture.status().is_complete()}});
+  }
+  return document.text();
+}
+
+int size(const Arguments& arguments) {
+  const double headroom_percent = arguments.number("--headroom", 0, 10'000).value_or(25);
+  check_outputs(arguments, {"--json"});
+  const analysis::Capture capture = analysis::load_capture(
+      arguments.files[0], show_progress("Reading " + arguments.files[0]), {.keeps_timelines = true});
+  Sizes sizes{capture, filter_from(arguments), headroom_percent};
+  sizes.heaps = size_heaps(capture, sizes.filter, headroom_percent, show_progress("Replaying"));
+  if (sizes.filter.tag.empty() && sizes.filter.thread.empty()) {
+    sizes.pools = advise_pools(capture, sizes.filter, headroom_percent);
+  }
+
+  Caveats caveats;
+  caveats.add_capture(capture);
+  for (const analysis::HeapSize& heap : sizes.heaps) {
+    for (const std::string& caveat : heap.caveats)
+      caveats.add(fmt::format("{}: {}", sizes.name(heap.allocator), caveat));
+  }
+  for (const analysis::PoolAdvice& pool : sizes.pools) {
+    if (!pool.is_lower_bound) continue;
+    caveats.add(fmt::format("{}: it ran out, or a gap hid its peak, so it may need more", sizes.name(pool.allocator)));
+  }
+  std::string text = sizes.heaps.empty() ? "" : heap_sizes_text(sizes);
+  if (!sizes.pools.empty()) text += (text.empty() ? "" : "\n") + pool_sizes_text(sizes);
+  if (text.empty()) text = "The capture has no such heap or pool.\n";
+  answer(arguments, text + caveats.text(), [&] { return sizes_json(sizes, caveats); });
+  return 0;
+}
+
+}  // namespace
+
+Command size_command() {
+  return {.name = "size",
+          .summary = "Find how large each heap and pool must be",
+          .usage = "FILE [OPTIONS]",
+          .details =
+              "Replays the capture's requests through the shipping TLSF. The minimum and the recommended size\n"
+              "have each survived a replay, and 1% less than the minimum has not.",
+          .options = {{"--headroom", "PERCENT", "To add to the minimum (default 25)"},
+                      json_option(),
+                      {"--heap", "NAME", "Only this heap or pool"},
+                      {"--tag", "NAME", "Size a heap for the blocks with this tag alone"},
+                      {"--thread", "NAME", "Size a heap for this thread's blocks alone"}},
+          .examples = {{"size game.hwcap --headroom 10", "Size every heap and pool"},
+                       {"size game.hwcap --heap malloc --tag particles", "What if particles had a heap of their own?"}},
+          .min_files = 1,
+          .max_files = 1,
+          .run = size};
+}
+
+}  // namespace heapwright::cli

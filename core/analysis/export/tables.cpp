@@ -1,0 +1,58 @@
+// The two exports that are a line for each site.
+#include <fmt/format.h>
+
+#include <map>
+
+#include "analysis/export/export.hpp"
+#include "analysis/report/text.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+std::string folded_name(std::string name) {
+  std::ranges::replace(name, ';', ',');
+  return name;
+}
+
+std::string csv_text(std::string_view text) {
+  std::string cell = "\"";
+  if (text.find_first_of("=+-@") == 0) cell += '\'';
+  for (const char letter : printable(text)) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
+}  // namespace
+
+std::string export_folded(const ExportSource& source, std::span<const SiteTotals> sites, Measure measure) {
+  std::map<std::string, std::int64_t> totals;
+  for (const SiteTotals& site : sites) {
+    if (site.*measure <= 0) continue;
+    std::string path = "[" + folded_name(printable(source.capture.definitions().allocator_name(site.allocator))) + "]";
+    const std::vector<SourceFrame> frames = source.frames_of(site.stack);
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) path += ';' + folded_name(frame_label(*frame));
+    totals[path] += site.*measure;
+  }
+  std::string text;
+  for (const auto& [path, total] : totals) fmt::format_to(std::back_inserter(text), "{} {}\n", path, total);
+  return text;
+}
+
+std::string export_csv(const ExportSource& source, std::span<const SiteTotals> sites) {
+  std::string text =
+      "allocator,function,file,line,live_blocks,live_bytes,bytes_at_peak,allocations,allocated_bytes,"
+      "short_lived_blocks,short_lived_bytes,stack\r\n";
+  for (const SiteTotals& site : sites) {
+    const std::vector<SourceFrame> frames = source.frames_of(site.stack);
+    std::string stack;
+    for (const SourceFrame& frame : frames) stack += (stack.empty() ? "" : " < ") + frame_label(frame);
+    const SourceFrame first = frames.empty() ? SourceFrame{} : frames.front();
+    fmt::format_to(std::back_inserter(text), "{},{},{},{},{},{},{},{},{},{},{},{}\r\n",
+                   csv_text(source.capture.definitions().allocator_name(site.allocator)),
+                   csv_text(frames.empty() ? "" : frame_label(first)), csv_text(first.file), first.line,
+                   site.live_blocks, site.live_bytes, site.bytes_at_peak, site.allocations, site.allocated_bytes,
+                   site.short_lived_blocks, site.short_lived_bytes, csv_text(stack));
+  }
+  return text;
+}
+
+}  // namespace heapwright::analysis

@@ -1,0 +1,108 @@
+#include <nlohmann/json.hpp>
+
+#include "analysis/export/export.hpp"
+#include "analysis/report/json.hpp"
+#include "analysis/report/text.hpp"
+#include "analysis/report/wording.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+/// Each kind of event gets a row of its own, as if it were a thread.
+enum class TraceRow : std::uint8_t { counters, frames, marks, findings, gaps };
+
+class TraceWriter {
+ public:
+  explicit TraceWriter(std::uint32_t pid) : pid_(pid) { document_.add_list("traceEvents"); }
+
+  JsonDocument& document() { return document_; }
+
+  void add(const char* phase, TraceRow row, std::string_view name, std::uint64_t time_ns, Json arguments,
+           std::uint64_t end_ns = 0) {
+    Json event{{"ph", phase}, {"name", name}, {"pid", pid_}, {"tid", pid_ + static_cast<std::uint64_t>(row)}};
+    event["ts"] = static_cast<double>(time_ns) / 1000;
+    if (*phase == 'X') event["dur"] = static_cast<double>(end_ns - std::min(end_ns, time_ns)) / 1000;
+    if (*phase == 'i') event["s"] = "t";
+    event["args"] = std::move(arguments);
+    document_.append("traceEvents", event);
+  }
+
+ private:
+  std::uint32_t pid_;
+  JsonDocument document_;
+};
+
+void add_counters(TraceWriter& trace, const Capture& capture, const AllocatorInfo& allocator) {
+  std::string name = allocator_text(allocator.id, capture.definitions());
+  if (allocator.family != allocator.id) name += " #" + std::to_string(number(allocator.id));
+  for (const Sample& sample : capture.timelines().samples(allocator.id)) {
+    // A sample stands for a stretch of time, and its highest value would be lost without one of its own.
+    if (!allocator.is_pool() && sample.max_live_bytes > sample.live_bytes && sample.time_ns != 0) {
+      trace.add("C", TraceRow::counters, name, sample.time_ns - 1, {{"live_bytes", sample.max_live_bytes}});
+    }
+    const std::uint64_t in_use = std::min(sample.pool_capacity, sample.live_blocks + sample.held_blocks);
+    trace.add("C", TraceRow::counters, name, sample.time_ns,
+              allocator.is_pool() ? Json{{"active", sample.live_blocks}, {"idle", sample.pool_capacity - in_use}}
+                                  : Json{{"live_bytes", sample.live_bytes}});
+  }
+}
+
+Json labels_json(const std::vector<SourceFrame>& frames) {
+  Json labels = Json::array();
+  for (const SourceFrame& frame : frames) labels.push_back(frame_label(frame) + ' ' + location_text(frame));
+  return labels;
+}
+
+void add_findings(TraceWriter& trace, const ExportSource& source, const Matcher& matcher) {
+  const Definitions& definitions = source.capture.definitions();
+  for (const FaultInfo& fault : definitions.faults()) {
+    if (!matcher.takes_allocator(fault.allocator)) continue;
+    trace.add("i", TraceRow::findings, name_of(fault.kind), fault.time_ns,
+              {{"summary", fault_headline(fault, definitions)},
+               {"count", fault.count},
+               {"allocated", labels_json(source.frames_of(fault.allocated))},
+               {"detected", labels_json(source.frames_of(fault.detected))}});
+  }
+  for (const format::Warning& warning : definitions.warnings()) {
+    if (!matcher.takes_allocator(warning.allocator)) continue;
+    trace.add("i", TraceRow::findings, name_of(warning.kind), warning.time_ns,
+              {{"summary", warning_headline(warning, definitions)}});
+  }
+}
+
+}  // namespace
+
+std::string export_trace_events(const ExportSource& source, const Filter& filter) {
+  const Capture& capture = source.capture;
+  const Definitions& definitions = capture.definitions();
+  const Matcher matcher(filter, definitions);
+  const auto& process = definitions.process();
+  TraceWriter trace(process ? process->pid : 1);
+  trace.add("M", TraceRow::counters, "process_name", 0, {{"name", process ? command_text(process->command) : ""}});
+  for (const auto& [row, name] : {std::pair{TraceRow::frames, "frames"},
+                                  {TraceRow::marks, "marks"},
+                                  {TraceRow::findings, "faults and warnings"},
+                                  {TraceRow::gaps, "gaps"}}) {
+    trace.add("M", row, "thread_name", 0, {{"name", name}});
+  }
+  for (const auto& [id, allocator] : definitions.allocators()) {
+    if (matcher.takes_allocator(id)) add_counters(trace, capture, allocator);
+  }
+  for (const FrameTotals& frame : capture.frames().entries) {
+    if (frame.is_partial) continue;
+    trace.add("X", TraceRow::frames, "frame", frame.start_ns,
+              {{"frame", frame.frame}, {"allocations", frame.allocations}, {"bytes", frame.bytes}}, frame.end_ns);
+  }
+  for (const Mark& mark : capture.marks()) {
+    trace.add("i", TraceRow::marks, definitions.name(mark.name), mark.time_ns, {{"frame", mark.frame}});
+  }
+  add_findings(trace, source, matcher);
+  for (const GapSpan& gap : capture.status().gaps) {
+    trace.add("X", TraceRow::gaps, "events were missed", gap.from_ns, Json::object(),
+              gap.to_ns.value_or(capture.end_ns()));
+  }
+  trace.document().set("otherData", {{"notes", source.notes}});
+  return trace.document().text();
+}
+
+}  // namespace heapwright::analysis

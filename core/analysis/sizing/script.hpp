@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/model/basics.hpp"
+
+namespace heapwright::analysis {
+
+/// A temporary file that scripts share, made when the first needs it. Failures throw std::runtime_error.
+class ScriptFile {
+ public:
+  struct Piece {
+    std::uint64_t offset;
+    std::size_t bytes;
+  };
+
+  Piece append(const std::string& bytes);
+  void read(Piece piece, std::string& into) const;
+
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
+  std::uint64_t bytes_ = 0;
+};
+
+/// The requests that were made of one heap, free of addresses, so that they can be tried on a heap of any size.
+/// All but the last few kilobytes are on disk.
+class Script {
+ public:
+  /// Names a live block. Slots are reused, so there are as many as blocks at the peak.
+  using Slot = std::uint32_t;
+
+  explicit Script(ScriptFile& file) : file_(&file) {}
+
+  Slot allocate(std::uint64_t size, std::uint8_t alignment_log2);
+  void reallocate(Slot slot, std::uint64_t size);
+  void release(Slot slot);
+  /// Gives back the memory that only writing needs.
+  void finish();
+
+  /// Whether the shipping TLSF, with one region of this size at the start of a page, serves every request.
+  [[nodiscard]] bool survives(std::uint64_t heap_bytes) const;
+
+  [[nodiscard]] std::uint64_t requests() const noexcept { return requests_; }
+  /// The most that its blocks took together. No smaller heap can survive.
+  [[nodiscard]] std::uint64_t peak_extent_bytes() const noexcept { return peak_extent_bytes_; }
+  [[nodiscard]] std::uint64_t max_alignment() const noexcept { return max_alignment_; }
+
+ private:
+  void write(unsigned verb, Slot slot, std::uint64_t shape);
+  void set_extent(Slot slot, std::uint64_t extent);
+
+  ScriptFile* file_;
+  std::vector<ScriptFile::Piece> pieces_;
+  std::string tail_;
+  std::vector<std::uint64_t> extents_;
+  std::vector<Slot> spare_slots_;
+  std::size_t slots_ = 0;
+  std::uint64_t requests_ = 0;
+  std::uint64_t extent_bytes_ = 0;
+  std::uint64_t peak_extent_bytes_ = 0;
+  std::uint64_t max_alignment_ = 0;
+};
+
+}  // namespace heapwright::analysis
