@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "alloc/thread_arenas.hpp"
+#include "os/huge_pages.hpp"
 
 // A heap's life, its regions and its statistics. What it does when it runs short is in heap_shortage.cpp.
 namespace heapwright {
@@ -54,8 +55,12 @@ Heap::~Heap() {
 }
 
 void* Heap::get_memory(std::size_t bytes) noexcept {
-  void* base = options_.parent != nullptr ? options_.parent->lend_span(bytes, kAlignment) : detail::map_memory(bytes);
-  if (base != nullptr && options_.prefault) detail::prefault(base, bytes);
+  const bool is_carved = options_.parent != nullptr;
+  void* base = is_carved ? options_.parent->lend_span(bytes, kAlignment) : detail::map_memory(bytes);
+  if (base == nullptr || !options_.prefault) return base;
+  // Only here, because the first touch of a huge page can stall for milliseconds, and commits all of it.
+  if (!is_carved && bytes >= os::kHugePageBytes) os::prefer_huge_pages(base, bytes);
+  detail::prefault(base, bytes);
   return base;
 }
 
@@ -95,7 +100,8 @@ bool Heap::reset() noexcept {
 }
 
 bool Heap::add_region(std::span<std::byte> memory) noexcept {
-  if (memory.empty() || owns(&memory.front()) || owns(&memory.back())) return false;
+  // Before the prefault, which would write into live blocks.
+  if (regions_.overlaps(memory)) return false;
   if (options_.prefault) detail::prefault(memory.data(), memory.size());
   if (!regions_.add(arena_, {memory.data(), memory.size(), RegionList::Origin::caller})) return false;
   set_threshold(false);

@@ -50,7 +50,12 @@ HEAPWRIGHT_INLINE void PlainArena::give_back(Block block) noexcept {
   used_bytes_.store(used_bytes() - (header & Storage::kExtentMask), std::memory_order_relaxed);
   // If the block merges into the one before, its old header is left behind, and must not look live.
   Storage::store(block, header | Storage::kFree);
-  tlsf_.release(block);
+  if (block - tlsf_.release(block) > Storage::kLongRunBytes) {
+    // Where the coming headers lie is not known yet, so fetch as much as a typical block covers.
+    const std::uintptr_t ahead = block + Storage::kLookAheadBytes;
+#pragma GCC unroll 8
+    for (std::size_t line = 0; line < 8; ++line) prefetch(ahead + line * 64);
+  }
 }
 
 void* PlainArena::allocate_ordinary(std::size_t size) noexcept {

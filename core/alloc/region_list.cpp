@@ -14,6 +14,15 @@ std::optional<RegionList::Region> RegionList::at(std::size_t index) const noexce
   return index < regions_.size() ? std::optional(regions_[index]) : std::nullopt;
 }
 
+bool RegionList::overlaps(std::span<const std::byte> memory) const noexcept {
+  const auto start = reinterpret_cast<std::uintptr_t>(memory.data());
+  const Hold hold(lock_);
+  return std::ranges::any_of(regions_, [&](const Region& region) {
+    const auto base = reinterpret_cast<std::uintptr_t>(region.base);
+    return start - base < region.bytes || base - start < memory.size();
+  });
+}
+
 bool RegionList::add(Arena& arena, const Region& region, std::uint64_t growth_ns,
                      std::optional<std::uint64_t> expected_version) noexcept {
   const Hold hold(lock_);

@@ -17,7 +17,8 @@ struct Glibc {
 };
 
 struct OurHeap {
-  explicit OurHeap(Threading threading) : heap({.bytes = 256 << 20, .threading = threading}) {}
+  explicit OurHeap(Threading threading, bool prefault = false)
+      : heap({.bytes = 128 << 20, .threading = threading, .prefault = prefault}) {}
   void* allocate(std::size_t size) { return heap.allocate(size); }
   void deallocate(void* block, std::size_t /*size*/) { heap.deallocate(block); }
   Heap heap;
@@ -59,9 +60,12 @@ struct Batch {
       if (kIsShuffled) std::ranges::shuffle(order_, random);
     }
 
+    /// The entrant before has pushed this one's memory out of the caches.
+    void warm_up() { round(NoProbe{}, 2); }
+
     template <class Probe>
-    void round(Probe probe) {
-      for (std::size_t batch = 0; batch < kBatchesPerRound; ++batch) {
+    void round(Probe probe, std::size_t batches = kBatchesPerRound) {
+      for (std::size_t batch = 0; batch < batches; ++batch) {
         for (std::size_t index = 0; index < kBatchBlocks; ++index) fill(live_[index], allocator_, sizes_[index], probe);
         for (const std::uint32_t index : order_) {
           const Live live = live_[index];
@@ -124,6 +128,7 @@ template <template <class> class Runner>
 void race_on(Race race) {
   race.enter("glibc", std::make_shared<Runner<Glibc>>());
   race.enter("Heapwright, no lock", std::make_shared<Runner<OurHeap>>(Threading::none));
+  race.enter("Heapwright, no lock, prefaulted", std::make_shared<Runner<OurHeap>>(Threading::none, true));
   race.enter("Heapwright, locked", std::make_shared<Runner<OurHeap>>(Threading::locked));
   race.enter("Heapwright, per thread", std::make_shared<Runner<OurHeap>>(Threading::per_thread));
   race.enter("mimalloc", std::make_shared<Runner<PeerMalloc>>(MIMALLOC_LIBRARY));

@@ -123,8 +123,9 @@ void race_first_burst() {
   race.enter("`new` and `delete` (glibc, warm)", tweens<NewAndDelete>(1));
   for (const std::size_t initial : {kTweens, kTweens / 10}) {
     const auto runner = tweens<Pool<Tween>>(1);
-    race.enter(initial == kTweens ? "Heapwright, prewarmed with 1,000" : "Heapwright, under-warmed with 100", runner,
-               [=] { runner->source.emplace(PoolOptions<Tween>{.initial = initial, .grow_by = 100, .thread_safe = false}); });
+    race.enter(
+        initial == kTweens ? "Heapwright, prewarmed with 1,000" : "Heapwright, under-warmed with 100", runner,
+        [=] { runner->source.emplace(PoolOptions<Tween>{.initial = initial, .grow_by = 100, .thread_safe = false}); });
   }
   race.run();
 }

@@ -59,12 +59,14 @@ void Race::run() {
     }
   }
 
-  const double tick_ns = static_cast<double>(os::monotonic_ns() - start_ns) / static_cast<double>(os::ticks() - start_ticks);
+  const double tick_ns =
+      static_cast<double>(os::monotonic_ns() - start_ns) / static_cast<double>(os::ticks() - start_ticks);
   const double overhead_ticks = empty_probe_ticks();
   const auto latency_ns = [&](Entrant& entrant, double share) {
     return std::max(quantile(entrant.ticks, share) - overhead_ticks, 0.0) * tick_ns;
   };
-  std::printf("### %s\n\n| Allocator | ns a pair | Ratio | p50 ns | p99 ns | p99.9 ns | p99.9 ratio |\n", title_.c_str());
+  std::printf("### %s\n\n| Allocator | ns a pair | Ratio | p50 ns | p99 ns | p99.9 ns | p99.9 ratio |\n",
+              title_.c_str());
   std::printf("|---|--:|--:|--:|--:|--:|--:|\n");
   const double reference_tail_ns = std::max(latency_ns(entrants_.front(), 0.999), 1.0);
   for (Entrant& entrant : entrants_) {

@@ -49,9 +49,12 @@ class Race {
   Race(std::string title, std::size_t pairs_per_round, int rounds)
       : title_(std::move(title)), pairs_per_round_(pairs_per_round), rounds_(rounds) {}
 
-  /// `runner->round(probe)` is one round. `prepare` runs before each, untimed. The first entrant is the reference.
+  /// `runner->round(probe)` is one round. Before each, `runner->warm_up()` runs untimed, or else `prepare`.
+  /// The first entrant is the reference.
   template <class Runner>
-  void enter(std::string name, std::shared_ptr<Runner> runner, std::function<void()> prepare = [] {}) {
+  void enter(
+      std::string name, std::shared_ptr<Runner> runner, std::function<void()> prepare = [] {}) {
+    if constexpr (requires { runner->warm_up(); }) prepare = [runner] { runner->warm_up(); };
     entrants_.push_back({std::move(name), std::move(prepare), [runner] { runner->round(NoProbe{}); },
                          [runner](TickProbe probe) { runner->round(probe); }});
   }

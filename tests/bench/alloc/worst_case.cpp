@@ -29,11 +29,12 @@ constexpr std::array kCountedOperations{"allocate", "deallocate", "borrow", "rel
 /// The most instructions that one call of each operation took.
 std::map<std::string, long> worst_instructions(std::size_t live_blocks) {
   const test::Sandbox box;
-  std::vector<std::string> command{"valgrind",           "--tool=callgrind",    "--instr-atstart=no",
-                                   "--combine-dumps=yes", "--dump-line=no",      "--toggle-collect=counted_*",
-                                   "--callgrind-out-file=counts"};
+  std::vector<std::string> command{
+      "valgrind",       "--tool=callgrind",           "--instr-atstart=no",         "--combine-dumps=yes",
+      "--dump-line=no", "--toggle-collect=counted_*", "--callgrind-out-file=counts"};
   for (const std::string operation : kCountedOperations) command.push_back("--dump-after=counted_" + operation);
-  command.insert(command.end(), {std::filesystem::read_symlink("/proc/self/exe"), "count", std::to_string(live_blocks)});
+  command.insert(command.end(),
+                 {std::filesystem::read_symlink("/proc/self/exe"), "count", std::to_string(live_blocks)});
   const test::Outcome outcome = box.run(command);
   if (outcome.status != 0) throw std::runtime_error("Callgrind failed:\n" + outcome.err);
 
@@ -44,7 +45,8 @@ std::map<std::string, long> worst_instructions(std::size_t live_blocks) {
   std::ifstream counts(box.path("counts"));
   for (std::string line; std::getline(counts, line);) {
     if (line.starts_with(trigger)) operation = line.substr(trigger.size());
-    if (line.starts_with(summary)) worst[operation] = std::max(worst[operation], std::stol(line.substr(summary.size())));
+    if (line.starts_with(summary) && line != summary)
+      worst[operation] = std::max(worst[operation], std::stol(line.substr(summary.size())));
   }
   return worst;
 }

@@ -40,6 +40,13 @@ namespace heapwright::detail {
 /// After a call into the tracer, keeps it from being a tail call, which would drop the caller from the stack.
 HEAPWRIGHT_INLINE void keep_caller_frame() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
+/// A hint, so any address will do.
+HEAPWRIGHT_INLINE void prefetch([[maybe_unused]] std::uintptr_t address) noexcept {
+#if !defined(_MSC_VER)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 1);
+#endif
+}
+
 // For a word that is mostly used under a lock, and at a few places without it. Not every standard library has
 // std::atomic_ref, and a std::atomic would keep the compiler from combining the other accesses.
 #if defined(_MSC_VER)

@@ -29,6 +29,10 @@ class InBandStorage {
   static constexpr unsigned kSlackShift = 48;
   static constexpr unsigned kShardShift = 56;
 
+  /// Work at the edge of a free block this long is most likely a run through memory, so what lies ahead is prefetched.
+  static constexpr std::size_t kLongRunBytes = 32 << 10;
+  static constexpr std::size_t kLookAheadBytes = 4 << 10;
+
   HEAPWRIGHT_UNSANITIZED static std::uint64_t load(std::uintptr_t address) noexcept {
     return *reinterpret_cast<const AliasingWord*>(address);
   }
@@ -55,6 +59,14 @@ class InBandStorage {
     store(block, front_extent | (header & kFollowsFree));
     store(block + front_extent, (header & kExtentMask) - front_extent);
     return block + front_extent;
+  }
+  static Block carve(Block block, std::size_t front_extent, std::size_t rest_extent) noexcept {
+    const Block rest = block + front_extent;
+    store(rest, rest_extent | kFree);
+    store(rest + rest_extent - kHeaderBytes, rest_extent);
+    store(block, front_extent);
+    if (rest_extent > kLongRunBytes) prefetch(rest + kLookAheadBytes);
+    return rest;
   }
   static void join(Block block, Block after) noexcept { store(block, load(block) + extent(after)); }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "heapwright/detail/build.hpp"
 #include "heapwright/detail/lock.hpp"
@@ -34,6 +35,7 @@ class RegionList {
   [[nodiscard]] State state() const noexcept;
   /// Nothing past the end.
   [[nodiscard]] std::optional<Region> at(std::size_t index) const noexcept;
+  [[nodiscard]] bool overlaps(std::span<const std::byte> memory) const noexcept;
 
   /// False if the arena refuses it, or the version is no longer `expected_version`.
   bool add(Arena& arena, const Region& region, std::uint64_t growth_ns = 0,

@@ -53,6 +53,7 @@ struct UsableRange {
 ///   join(b, after)               b absorbs the block after it
 ///   set_free(b), set_used(b)
 ///   next(b), previous(b), set_next(b, n), set_previous(b, p)   list links of a free block
+///   carve(b, extent, rest)       optional: split() of a free block, set_free(rest) and set_used(b) in one
 template <class Storage>
 class Tlsf {
  public:
@@ -63,37 +64,33 @@ class Tlsf {
 
   /// Adds a block that touches no free one.
   HEAPWRIGHT_INLINE void insert(Block block) noexcept {
-    storage_.set_free(block);
     const unsigned size_class = class_of(storage_.extent(block));
-    const Block head = heads_[size_class];
-    storage_.set_next(block, head);
-    storage_.set_previous(block, Block{});
-    heads_[size_class] = block;
-    if (head != Block{}) return storage_.set_previous(head, block);
-    levels_ |= 1U << (size_class / kClassesPerLevel);
-    classes_[size_class / kClassesPerLevel] |= 1U << (size_class % kClassesPerLevel);
+    storage_.set_free(block);
+    push(block, size_class);
   }
 
   /// Takes a free block out of its list.
-  HEAPWRIGHT_INLINE void remove(Block block) noexcept {
-    const Block next = storage_.next(block);
-    const Block previous = storage_.previous(block);
-    if (next != Block{}) storage_.set_previous(next, previous);
-    if (previous != Block{}) return storage_.set_next(previous, next);
-    const unsigned size_class = class_of(storage_.extent(block));
-    heads_[size_class] = next;
-    if (next != Block{}) return;
-    const unsigned level = size_class / kClassesPerLevel;
-    classes_[level] &= ~(1U << (size_class % kClassesPerLevel));
-    if (classes_[level] == 0) levels_ &= ~(1U << level);
-  }
+  HEAPWRIGHT_INLINE void remove(Block block) noexcept { unlink(block, class_of(storage_.extent(block))); }
 
   /// A used block of at least `extent`, which comes from extent_for() and is not 0; or none.
   HEAPWRIGHT_INLINE Block allocate(std::size_t extent) noexcept {
-    const Block block = find(extent);
+    const unsigned size_class = find_class(extent);
+    const Block block = heads_[size_class];
     if (block == Block{}) return block;
-    remove(block);
-    keep_front(block, extent);
+    const Block next = storage_.next(block);
+    const std::size_t rest_extent = storage_.extent(block) - extent;
+    if (rest_extent < kMinExtentBytes) {
+      pop(size_class, next);
+      storage_.set_used(block);
+      return block;
+    }
+    const Block rest = carve(block, extent, rest_extent);
+    if (const unsigned rest_class = class_of(rest_extent); rest_class != size_class) {
+      pop(size_class, next);
+      push(rest, rest_class);
+    } else {
+      link(rest, size_class, next);
+    }
     return block;
   }
 
@@ -101,7 +98,7 @@ class Tlsf {
   Block allocate_aligned(std::size_t extent, std::size_t alignment, std::size_t lead) noexcept {
     if (alignment > kMaxExtentBytes) return Block{};
     const std::size_t always_fits = extent + alignment + kMinExtentBytes - kGranuleBytes;
-    Block block = always_fits <= kMaxExtentBytes ? find(always_fits) : Block{};
+    Block block = always_fits <= kMaxExtentBytes ? heads_[find_class(always_fits)] : Block{};
     // In a nearly full heap, a smaller block may happen to lie right. There is a fixed number of classes to try.
     for (unsigned size_class = first_class_from(class_of(extent)); block == Block{} && size_class != kClasses;
          size_class = first_class_from(size_class + 1)) {
@@ -121,13 +118,28 @@ class Tlsf {
 
   /// Frees a used block, and returns the free block that it became part of.
   HEAPWRIGHT_INLINE Block release(Block block) noexcept {
-    if (const Block before = storage_.free_before(block); before != Block{}) {
-      remove(before);
+    const Block before = storage_.free_before(block);
+    const Block after = storage_.free_after(block);
+    std::size_t extent = storage_.extent(block);
+    if (after != Block{}) {
+      extent += storage_.extent(after);
+      absorb(block, after);
+    }
+    if (before != Block{}) {
+      const std::size_t before_extent = storage_.extent(before);
+      const unsigned before_class = class_of(before_extent);
+      extent += before_extent;
+      const bool keeps_its_place = heads_[before_class] == before && class_of(extent) == before_class;
+      if (!keeps_its_place) unlink(before, before_class);
       storage_.join(before, block);
       block = before;
+      if (keeps_its_place) {
+        storage_.set_free(block);
+        return block;
+      }
     }
-    absorb(block, storage_.free_after(block));
-    insert(block);
+    storage_.set_free(block);
+    push(block, class_of(extent));
     return block;
   }
 
@@ -156,7 +168,8 @@ class Tlsf {
       Block previous{};
       for (Block block = heads_[size_class]; block != Block{}; previous = block, block = storage_.next(block)) {
         if (free_blocks-- == 0 || !is_free(block)) return false;
-        if (storage_.previous(block) != previous || class_of(storage_.extent(block)) != size_class) return false;
+        if (previous != Block{} && storage_.previous(block) != previous) return false;
+        if (class_of(storage_.extent(block)) != size_class) return false;
       }
     }
     return free_blocks == 0;
@@ -175,7 +188,8 @@ class Tlsf {
   static constexpr unsigned kClasses = kLevels * kClassesPerLevel;
 
   static constexpr unsigned class_of(std::size_t extent) noexcept {
-    const auto shift = static_cast<unsigned>(std::bit_width(extent | 512)) - 6;
+    // The index of the highest bit, in the form that compiles to one instruction.
+    const auto shift = (static_cast<unsigned>(std::countl_zero(std::uint64_t{extent} | 512)) ^ 63) - 5;
     return (shift - 4) * kClassesPerLevel + static_cast<unsigned>(extent >> shift);
   }
 
@@ -193,11 +207,51 @@ class Tlsf {
   }
 
   /// Trying the head of the request's own class lets a full heap give back a size that was just released.
-  [[nodiscard]] HEAPWRIGHT_INLINE Block find(std::size_t extent) const noexcept {
+  [[nodiscard]] HEAPWRIGHT_INLINE unsigned find_class(std::size_t extent) const noexcept {
     const unsigned size_class = class_of(extent);
     const Block head = heads_[size_class];
-    if (head != Block{} && storage_.extent(head) >= extent) return head;
-    return heads_[first_class_from(size_class + 1)];
+    return head != Block{} && storage_.extent(head) >= extent ? size_class : first_class_from(size_class + 1);
+  }
+
+  // A head's link to the previous block means nothing. So taking a head does not touch the next block, and a write
+  // that is meant for a block that is not there can go to that link, where a branch would often be mispredicted.
+
+  HEAPWRIGHT_INLINE void link(Block block, unsigned size_class, Block next) noexcept {
+    storage_.set_next(block, next);
+    storage_.set_previous(next != Block{} ? next : block, block);
+    heads_[size_class] = block;
+  }
+
+  HEAPWRIGHT_INLINE void push(Block block, unsigned size_class) noexcept {
+    link(block, size_class, heads_[size_class]);
+    levels_ |= 1U << (size_class / kClassesPerLevel);
+    classes_[size_class / kClassesPerLevel] |= 1U << (size_class % kClassesPerLevel);
+  }
+
+  HEAPWRIGHT_INLINE void pop(unsigned size_class, Block next) noexcept {
+    heads_[size_class] = next;
+    const unsigned level = size_class / kClassesPerLevel;
+    classes_[level] &= ~(std::uint32_t{next == Block{}} << (size_class % kClassesPerLevel));
+    levels_ &= ~(std::uint32_t{classes_[level] == 0} << level);
+  }
+
+  HEAPWRIGHT_INLINE void unlink(Block block, unsigned size_class) noexcept {
+    const Block next = storage_.next(block);
+    if (heads_[size_class] == block) return pop(size_class, next);
+    const Block previous = storage_.previous(block);
+    storage_.set_next(previous, next);
+    storage_.set_previous(next != Block{} ? next : block, previous);
+  }
+
+  HEAPWRIGHT_INLINE Block carve(Block block, std::size_t extent, std::size_t rest_extent) noexcept {
+    if constexpr (requires { storage_.carve(block, extent, rest_extent); }) {
+      return storage_.carve(block, extent, rest_extent);
+    } else {
+      const Block rest = storage_.split(block, extent);
+      storage_.set_free(rest);
+      storage_.set_used(block);
+      return rest;
+    }
   }
 
   /// The bytes to skip: 0, or enough to be a block.
