@@ -1,0 +1,31 @@
+find_package(CLI11 REQUIRED)
+pkg_check_modules(imgui REQUIRED IMPORTED_TARGET imgui freetype2 fontconfig)
+pkg_check_modules(graphics REQUIRED IMPORTED_TARGET glfw3 gl stb)
+
+# Requests, scenes and the thread that turns one into the other. It knows nothing of ImGui.
+add_library(heapwright_viewer_model STATIC
+  state/folder.cpp state/map_line.cpp state/map_viewport.cpp state/navigation.cpp state/settings.cpp state/units.cpp
+  worker/findings_part.cpp worker/frames_part.cpp worker/latency_part.cpp worker/map_builder.cpp
+  worker/map_colors.cpp worker/map_painter.cpp worker/overview_part.cpp worker/pool_part.cpp
+  worker/scene_builder.cpp worker/site_rows.cpp worker/site_tree.cpp worker/sites_builder.cpp
+  worker/source_part.cpp worker/stacks.cpp worker/summary_part.cpp worker/timeline_part.cpp worker/worker.cpp)
+heapwright_target(heapwright_viewer_model)
+target_link_libraries(heapwright_viewer_model PUBLIC heapwright_analysis Threads::Threads)
+
+# Draws scenes with ImGui. It knows nothing of windows or OpenGL, so tests run it without either.
+add_library(heapwright_viewer_ui STATIC
+  shell/app.cpp shell/capture_screen.cpp shell/dialogs.cpp shell/start_screen.cpp shell/timeline.cpp
+  tabs/call_sites_tab.cpp tabs/faults_tab.cpp tabs/frames_tab.cpp tabs/heap_map_tab.cpp tabs/latency_tab.cpp
+  tabs/leaks_tab.cpp tabs/map_view.cpp tabs/overview_tab.cpp tabs/pools_tab.cpp tabs/stack_view.cpp
+  tabs/time_chart.cpp
+  widgets/chart.cpp widgets/controls.cpp widgets/panel.cpp widgets/table.cpp widgets/text.cpp widgets/theme.cpp
+  widgets/tooltip.cpp)
+heapwright_target(heapwright_viewer_ui)
+target_link_libraries(heapwright_viewer_ui PUBLIC heapwright_viewer_model PkgConfig::imgui)
+
+add_executable(heapwright_viewer main.cpp options.cpp window/input_queue.cpp window/window.cpp)
+heapwright_target(heapwright_viewer)
+set_target_properties(heapwright_viewer PROPERTIES OUTPUT_NAME heapwright-viewer)
+target_compile_definitions(heapwright_viewer PRIVATE HEAPWRIGHT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(heapwright_viewer PRIVATE heapwright_viewer_ui PkgConfig::graphics CLI11::CLI11)
+install(TARGETS heapwright_viewer)

@@ -6,7 +6,8 @@ build_packages=(
   libunwind-dev libzstd-dev libxxhash-dev
   libdw-dev libelf-dev nlohmann-json3-dev libcli11-dev libfmt-dev libabsl-dev libpugixml-dev libprotozero-dev zlib1g-dev
 )
-viewer_packages=(libimgui-dev libglfw3-dev libgl-dev libgl1-mesa-dri libstb-dev fonts-roboto-unhinted)
+viewer_packages=(libimgui-dev libglfw3-dev libgl-dev libgl1-mesa-dri libstb-dev libfreetype-dev libfontconfig-dev
+  fonts-roboto-unhinted fonts-dejavu-core)
 demo_packages=(liblua5.4-dev libbullet-dev)
 headless_packages=(xvfb xauth)
 real_program_packages=(dsda-doom freedoom openttd openttd-opengfx lua5.4 iproute2 util-linux)

@@ -1,0 +1,66 @@
+#include "viewer/options.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "viewer/state/settings.hpp"
+
+namespace heapwright::viewer {
+
+std::variant<Options, int> parse_options(int argc, char** argv) {
+  CLI::App parser("Shows a running game or a capture in a window. With neither, it offers a choice.",
+                  "heapwright view");
+  parser.footer(R"(Examples:
+  heapwright view
+  heapwright view --pid 4242 --tab heap-map
+  heapwright view game.hwcap --at level2 --from level1 --tab call-sites
+  xvfb-run -a heapwright view game.hwcap --tab leaks --screenshot leaks.png)");
+  parser.set_version_flag("--version", "heapwright " HEAPWRIGHT_VERSION);
+
+  Options options;
+  Source source;
+  std::string tab{kTabNames[0]};
+  std::string from;
+  std::vector<int> size;
+  const std::vector<std::string> tabs(kTabNames.begin(), kTabNames.end());
+  auto* file = parser.add_option("FILE", source.file, "A capture");
+  auto* pid = parser.add_option("--pid", source.target.pid, "A running game; see `heapwright list`")->type_name("N");
+  auto* address = parser.add_option("--connect", source.target.address, "A game on another machine");
+  address->type_name("HOST:PORT")->excludes(file, pid);
+  pid->excludes(file);
+  parser.add_option("--tab", tab, "The tab to start on")->check(CLI::IsMember(tabs));
+  auto* at = parser.add_option("--at", options.request.time.cursor.point, "A mark, frame:N, 12.5s, peak or end");
+  auto* start = parser.add_option("--from", from, "Selects the range from this point to the cursor");
+  at->type_name("POINT");
+  start->type_name("POINT");
+  parser.add_option("--symbols", source.symbols.folders, "A folder with binaries or debug files")
+      ->allow_extra_args(false)
+      ->check(CLI::ExistingDirectory);
+  parser.add_option("--wrapper", source.symbols.wrappers, "A pattern of allocator wrappers to fold")
+      ->allow_extra_args(false);
+  parser.add_option("--screenshot", options.screenshot, "Draws one frame into a PNG file, and exits")
+      ->type_name("OUT.png");
+  parser.add_option("--dump-text", options.text_dump, "Writes the text of each frame to a file")->type_name("OUT");
+  parser.add_option("--size", size, "Of the window, in points")
+      ->type_name("WxH")
+      ->delimiter('x')
+      ->expected(2)
+      ->allow_extra_args(false)
+      ->check(CLI::Range(Settings::kLeastHeight, Settings::kMostPixels));
+  parser.add_option("--scale", options.scale, "Pixels to a point, instead of the desktop's")
+      ->check(CLI::Range(0.5, 4.0));
+
+  try {
+    parser.parse(argc, argv);
+    if (*file && source.file.empty()) throw CLI::ValidationError("FILE", "the name is empty");
+    if (*file || *pid || *address) options.source = source;
+    if (!options.source && (*at || *start)) throw CLI::ValidationError("a POINT needs a FILE, --pid or --connect");
+  } catch (const CLI::ParseError& error) {
+    return parser.exit(error) == 0 ? 0 : kUsageError;
+  }
+  options.request.tab = static_cast<Tab>(std::ranges::find(tabs, tab) - tabs.begin());
+  if (*start) options.request.time.range_start = Moment{.point = from};
+  if (!size.empty()) options.size = {size[0], size[1]};
+  return options;
+}
+
+}  // namespace heapwright::viewer

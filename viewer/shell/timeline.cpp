@@ -1,0 +1,113 @@
+#include "viewer/shell/timeline.hpp"
+
+#include "viewer/tabs/time_chart.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+std::string cursor_text(const Scene& scene) {
+  const Place& at = scene.cursor;
+  const bool has_frames = scene.timeline->has_frames;
+  if (!scene.range_start) return "At " + moment_of(at.time_ns) + (has_frames ? " · frame " + count_of(at.frame) : "");
+  const Place& start = *scene.range_start;
+  return "Range " + moment_of(start.time_ns) + " to " + moment_of(at.time_ns) + " · " +
+         duration_of(at.time_ns - std::min(at.time_ns, start.time_ns));
+}
+
+void draw_timeline_header(const Ui& ui, Rect row) {
+  const auto key_button = [&](std::string_view text, char32_t key, const ButtonStyle& style) {
+    if (button_right(row, text, style)) navigate_by_key(ui.request, ui.scene, {key});
+  };
+  if (ui.scene.summary.is_growing) {
+    key_button("Follow", ' ', {"Follow the game, or pause (Space)", is_following(ui.request, ui.scene)});
+  } else {
+    key_button("End", key::kEnd, {"Go to the capture's end (End)"});
+  }
+  key_button("Peak", 'p', {"Go to where the most bytes were live (P)"});
+  if (ui.has_range()) key_button("Clear range", key::kEscape, {"Drop the range (Escape)"});
+  if (ui.request.timeline.window && button_right(row, "Zoom out", {"Show the whole capture (Z)"})) {
+    ui.request.timeline.window.reset();
+  }
+  row.cut_right(px(6));
+  label_right(row, cursor_text(ui.scene), kStrongText);
+  for (const TimelineScene::Series& series : ui.scene.timeline->series) legend_entry(row, series.color, series.name);
+}
+
+void draw_fault_flags(const Ui& ui, const Chart& chart) {
+  for (const TimelineScene::Fault& fault : ui.scene.timeline->faults) {
+    const Rect plot = chart.plot();
+    const float x = std::clamp(chart.x_of(static_cast<double>(fault.time_ns)), plot.left + px(5), plot.right - px(6));
+    const Rect flag{x - px(6), plot.bottom - px(12), x + px(7), plot.bottom};
+    chart.band(static_cast<double>(fault.time_ns), static_cast<double>(fault.time_ns), color::kDanger);
+    ImDrawList& list = *ImGui::GetWindowDrawList();
+    list.AddTriangleFilled({x + 0.5F, flag.top}, flag.max(), {flag.left, flag.bottom}, color::kDanger);
+    list.AddTriangle({x + 0.5F, flag.top}, flag.max(), {flag.left, flag.bottom}, color::kWindow);
+    const Hit hit = hit_area("fault " + std::to_string(format::number(fault.id)), flag);
+    if (hit.is_hovered) Tooltip().title(fault.kind).note("Click to see this fault", kMutedText);
+    if (hit.is_clicked) {
+      move_cursor(ui.request, {.time_ns = fault.time_ns});
+      ui.request.tab = Tab::faults;
+      ui.view.fault = fault.id;
+    }
+  }
+}
+
+void draw_memory_tooltip(const Ui& ui, const Chart& chart) {
+  const TimelineScene& timeline = *ui.scene.timeline;
+  const auto column = chart.hovered_sample(over_time(ui, timeline.series.front().bytes));
+  if (!column || ImGui::IsAnyMouseDown()) return;
+  Tooltip tooltip;
+  tooltip.title(moment_of(chart.pointer_value()));
+  if (std::isnan(timeline.series.front().bytes[*column])) {
+    tooltip.note("A gap: the events of this time were missed", kMutedText);
+    return;
+  }
+  for (const auto& series : timeline.series) tooltip.value(series.name, bytes_of(series.bytes[*column]), series.color);
+}
+
+void draw_frame_strip(const Ui& ui, Rect area) {
+  const TimelineScene& timeline = *ui.scene.timeline;
+  double tallest = 1;
+  for (const FrameBar& bar : timeline.frames) tallest = std::max(tallest, std::sqrt(bar.allocations));
+  draw_text({area.left - px(6), area.top, Chart::plot_of(area).left - px(6), Chart::plot_of(area).bottom},
+            timeline.has_frames ? "frames" : "activity", {color::kMuted, Font::small, Align::right});
+  Chart chart(area, time_axis(ui), {.high = tallest, .has_labels = false});
+  for (const FrameBar& bar : timeline.frames) {
+    chart.bar(static_cast<double>(bar.start.time_ns), static_cast<double>(bar.end.time_ns), std::sqrt(bar.allocations),
+              color::kOther);
+  }
+  draw_time_overlay(ui, chart);
+  const FrameBar* bar = chart.is_hovered() ? frame_bar_near(ui, chart) : nullptr;
+  if (bar != nullptr) Tooltip().title(frame_name(*bar)).value("Allocations", count_of(bar->allocations));
+}
+
+}  // namespace
+
+void draw_timeline(const Ui& ui, Rect area) {
+  Panel panel(area, "Live bytes");
+  const TimelineScene& timeline = *ui.scene.timeline;
+  ui.request.timeline.columns = static_cast<int>(Chart::plot_of(panel.body).width() / px(2));
+  draw_timeline_header(ui, panel.header);
+
+  const Rect gesture_area = Chart::plot_of(panel.body, false);
+  panel.body.bottom += px(4);
+  draw_frame_strip(ui, panel.body.cut_bottom(px(34), px(2)));
+  Axis time = time_axis(ui);
+  time.has_labels = false;
+  Chart chart(panel.body, time,
+              axis_up_to(timeline.series.empty() ? 0 : largest_of(timeline.series.back().stacked), Unit::bytes));
+  std::span<const double> floor;
+  for (const TimelineScene::Series& series : timeline.series) {
+    chart.area(over_time(ui, series.stacked), mix(color::kPanel, series.color, 0.72F), floor);
+    floor = series.stacked;
+  }
+  for (const TimelineScene::Mark& mark : timeline.marks) {
+    chart.marker(static_cast<double>(mark.place.time_ns), with_alpha(color::kText, 0.4F), mark.name);
+  }
+  draw_time_overlay(ui, chart);
+  if (!timeline.series.empty()) draw_memory_tooltip(ui, chart);
+  draw_fault_flags(ui, chart);
+  scrub_with(ui, chart, gesture_area);
+}
+
+}  // namespace heapwright::viewer

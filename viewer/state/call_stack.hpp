@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "format/ids.hpp"
+
+namespace heapwright::viewer {
+
+struct StackFrame {
+  std::string function;
+  std::string signature;
+  /// "mixer.cpp:88", or a module and an offset.
+  std::string location;
+  /// Empty if it is not known.
+  std::string file;
+  std::uint32_t line = 0;
+  bool is_inlined = false;
+};
+
+struct CallStack {
+  /// The same for all stacks with these functions and lines.
+  format::StackId id{};
+  /// Innermost first. Never empty: a stack that was not recorded has one frame that says so.
+  std::vector<StackFrame> frames;
+  /// Those before it are allocator wrappers and the standard library's.
+  std::size_t first_user_frame = 0;
+  bool is_recorded = false;
+
+  [[nodiscard]] const StackFrame& site() const { return frames[first_user_frame]; }
+};
+
+using StackRef = std::shared_ptr<const CallStack>;
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <memory>
+
+#include "viewer/state/tab_scenes.hpp"
+
+namespace heapwright::viewer {
+
+enum class Tone : std::uint8_t { plain, good, warning, bad };
+
+/// Something that the user should know about the run or the capture.
+struct Notice {
+  Tone tone = Tone::plain;
+  std::string text;
+  std::optional<std::uint64_t> time_ns;
+  StackRef stack;
+};
+
+/// The capture as a whole, wherever the cursor is.
+struct Summary {
+  std::string program;
+  std::string command;
+  /// The file, or the game that it is connected to.
+  std::string source;
+  std::uint32_t pid = 0;
+  /// "Live", "Exited with status 0" and so on, and the reason if there is more to say.
+  std::string status;
+  std::string status_detail;
+  Tone tone = Tone::plain;
+  bool is_connection = false;
+  bool is_growing = false;
+  /// Every live block is known at the end of the capture.
+  bool is_synced = false;
+  bool is_check_mode = false;
+  bool has_shut_down = false;
+  bool has_gaps = false;
+  /// From the first moment of which there is data to the last.
+  TimeSpan span;
+  Place end;
+  std::uint64_t events = 0;
+
+  double clock_resolution_ns = 0;
+  double clock_overhead_ns = 0;
+};
+
+/// Grouped as in a report. Leaks are those of the kinds that fail a check.
+struct FindingCounts {
+  std::size_t faults = 0;
+  std::size_t leaks = 0;
+  std::uint64_t leaked_bytes = 0;
+};
+
+struct TimelineScene {
+  struct Series {
+    std::string name;
+    Color color = 0;
+    /// The most live bytes in each column.
+    std::vector<double> bytes;
+    /// The same, on top of those of the series before it.
+    std::vector<double> stacked;
+  };
+  struct Mark {
+    std::string name;
+    Place place;
+  };
+  struct Fault {
+    std::string kind;
+    std::uint64_t time_ns = 0;
+    format::FaultId id{};
+  };
+
+  TimeSpan window;
+  std::vector<Series> series;
+  /// At most one a column, as are the marks and the faults.
+  std::vector<FrameBar> frames;
+  bool has_frames = false;
+  std::vector<Mark> marks;
+  std::vector<Fault> faults;
+  std::vector<TimeSpan> gaps;
+};
+
+/// A heap or pool at the cursor. With a range, what is counted is counted in that range.
+struct AllocatorRow {
+  AllocatorId id{};
+  std::string name;
+  /// As on the timeline.
+  Color color = 0;
+  bool is_pool = false;
+  /// False in a gap, where it has no figures.
+  bool is_known = true;
+  bool is_destroyed = false;
+  std::uint64_t live_bytes = 0;
+  std::uint64_t live_blocks = 0;
+  std::uint64_t held_blocks = 0;
+  std::uint64_t idle_objects = 0;
+  /// Bytes with their overhead for a heap, objects for a pool.
+  std::uint64_t used = 0;
+  std::uint64_t capacity = 0;
+  std::uint64_t peak = 0;
+  std::uint64_t limit = 0;
+  std::uint64_t object_bytes = 0;
+  std::uint64_t allocations = 0;
+  std::uint64_t releases = 0;
+  std::uint64_t growths = 0;
+  std::uint64_t failures = 0;
+  /// Of live bytes for a heap and active objects for a pool, over the range.
+  std::int64_t change = 0;
+  /// Its worst warning so far, in a word or two.
+  std::string warning;
+
+  [[nodiscard]] double usage() const {
+    return capacity == 0 ? 0 : static_cast<double>(used) / static_cast<double>(capacity);
+  }
+};
+
+struct OverviewScene {
+  struct FreeSpace {
+    std::uint64_t largest_bytes = 0;
+    double fragmentation = 0;
+  };
+  struct Tag {
+    std::string name;
+    std::uint64_t blocks = 0;
+    std::uint64_t bytes = 0;
+    std::int64_t change_bytes = 0;
+  };
+
+  std::uint64_t live_bytes = 0;
+  std::uint64_t live_blocks = 0;
+  std::uint64_t peak_bytes = 0;
+  std::uint64_t allocations = 0;
+  std::int64_t change_bytes = 0;
+  /// One for each of Scene::allocators.
+  std::vector<std::optional<FreeSpace>> free_space;
+  std::vector<Tag> tags;
+};
+
+struct SourceScene {
+  SourceQuery query;
+  std::uint32_t first_line = 0;
+  /// Empty if the file cannot be read, or has no such line.
+  std::vector<std::string> lines;
+};
+
+/// The worker's answer to a Request: all that a frame draws. Its size depends on the screen's and not on the
+/// capture's. It never changes, and the parts of tabs that were not asked for are null.
+struct Scene {
+  template <class Part>
+  using Shared = std::shared_ptr<const Part>;
+
+  Request request;
+  /// False if a finer timeline is to follow.
+  bool is_final = true;
+  /// Why the cursor is not where it was asked to be.
+  std::string error;
+
+  Summary summary;
+  FindingCounts findings;
+  Place cursor;
+  std::optional<Place> range_start;
+  std::optional<Place> previous_mark, next_mark;
+  /// False in a gap.
+  bool is_known = true;
+  Shared<TimelineScene> timeline;
+  Shared<std::vector<AllocatorRow>> allocators;
+  Shared<SourceScene> source;
+
+  Shared<std::vector<Notice>> notices;
+  Shared<OverviewScene> overview;
+  Shared<MapScene> map;
+  Shared<PoolScene> pool;
+  Shared<LatencyScene> latency;
+  Shared<SitesScene> sites;
+  Shared<FramesScene> frames;
+  Shared<LeaksScene> leaks;
+  Shared<std::vector<FaultRow>> faults;
+};
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,61 @@
+#include "viewer/state/settings.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "os/file.hpp"
+
+namespace heapwright::viewer {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, text_scale, address, recent)
+
+void Settings::remember(const std::string& capture_path) {
+  const std::string path = std::filesystem::absolute(capture_path).lexically_normal();
+  std::erase(recent, path);
+  recent.insert(recent.begin(), path);
+  recent.resize(std::min(recent.size(), kMostRecent));
+}
+
+void Settings::set_text_scale(float scale) { text_scale = std::clamp(scale, 0.7F, 3.0F); }
+
+std::filesystem::path settings_path() {
+  for (const auto& [variable, below] : {std::pair{"XDG_CONFIG_HOME", ""}, {"HOME", ".config"}}) {
+    const char* folder = std::getenv(variable);
+    if (folder != nullptr && *folder != 0) return std::filesystem::path(folder) / below / "heapwright/viewer.json";
+  }
+  return {};
+}
+
+Settings load_settings(const std::filesystem::path& path) {
+  std::ifstream file(path);
+  if (!file) return {};
+  try {
+    auto settings = nlohmann::json::parse(file).get<Settings>();
+    settings.width = std::clamp(settings.width, Settings::kLeastWidth, Settings::kMostPixels);
+    settings.height = std::clamp(settings.height, Settings::kLeastHeight, Settings::kMostPixels);
+    settings.set_text_scale(settings.text_scale);
+    settings.recent.resize(std::min(settings.recent.size(), Settings::kMostRecent));
+    return settings;
+  } catch (const std::exception& error) {
+    throw std::runtime_error(path.string() + ": " + error.what());
+  }
+}
+
+void save_settings(const Settings& settings, const std::filesystem::path& path) {
+  std::filesystem::create_directories(path.parent_path());
+  replace_file(path, nlohmann::json(settings).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+}
+
+void replace_file(const std::filesystem::path& path, const std::string& text) {
+  const std::string draft = path.string() + ".new";
+  const os::File file = os::File::create(draft.c_str());
+  if (!file || !file.write_all(std::as_bytes(std::span(text)))) {
+    throw std::runtime_error("cannot write " + path.string() + ": " + os::last_error());
+  }
+  std::filesystem::rename(draft, path);
+}
+
+}  // namespace heapwright::viewer

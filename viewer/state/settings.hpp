@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace heapwright::viewer {
+
+/// What the viewer remembers between runs.
+struct Settings {
+  static constexpr int kLeastWidth = 640;
+  static constexpr int kLeastHeight = 400;
+  static constexpr int kMostPixels = 8192;
+  static constexpr std::size_t kMostRecent = 8;
+
+  /// Of the window, in points.
+  int width = 1440;
+  int height = 860;
+  /// Multiplies the desktop's scale.
+  float text_scale = 1;
+  std::string address;
+  /// Absolute paths, the latest first.
+  std::vector<std::string> recent;
+
+  void remember(const std::string& capture_path);
+  void set_text_scale(float scale);
+
+  bool operator==(const Settings&) const = default;
+};
+
+/// $XDG_CONFIG_HOME/heapwright/viewer.json, or the same under ~/.config. Empty if neither variable is set.
+std::filesystem::path settings_path();
+/// Defaults if there is no file. Throws std::runtime_error if there is one and it is not settings.
+Settings load_settings(const std::filesystem::path& path);
+/// Replaces the file in one step. Throws std::runtime_error.
+void save_settings(const Settings& settings, const std::filesystem::path& path);
+
+/// Replaces a file so that a reader sees the old text or the new, and never a part. Throws std::runtime_error.
+void replace_file(const std::filesystem::path& path, const std::string& text);
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,247 @@
+#pragma once
+
+#include <vector>
+
+#include "viewer/state/call_stack.hpp"
+#include "viewer/state/map_line.hpp"
+#include "viewer/state/palette.hpp"
+#include "viewer/state/request.hpp"
+
+// The parts of a Scene that belong to one tab each.
+namespace heapwright::viewer {
+
+/// Lists of sites hold only the first this many.
+inline constexpr std::size_t kMostRows = 500;
+
+/// Some blocks that one stack allocated.
+struct SiteRow {
+  StackRef stack;
+  std::string allocator;
+  std::uint64_t blocks = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// A stretch of the heap map's line of bytes.
+struct MapRun {
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// What lies at a byte of the map.
+struct MapItem {
+  enum class Kind : std::uint8_t { hole, live, held, lent };
+
+  Kind kind = Kind::hole;
+  MapRun run;
+  std::uint64_t address = 0;
+  /// The rest is not set for a hole.
+  std::uint64_t size = 0;
+  std::uint64_t age_ns = 0;
+  std::string thread;
+  std::string tag;
+  StackRef stack;
+};
+
+struct MapPicture {
+  struct LegendEntry {
+    Color color = 0;
+    std::string text;
+  };
+
+  MapGrid grid;
+  MapViewport viewport;
+  /// A row after another. Past the heap's end they are transparent.
+  std::vector<Color> pixels;
+  /// Of each row that is not past the end.
+  std::vector<std::uint64_t> row_addresses;
+  /// Where regions begin, unless they are too dense to draw.
+  std::vector<std::uint64_t> region_offsets;
+  std::vector<LegendEntry> legend;
+};
+
+struct HeapShape {
+  struct Pin : SiteRow {
+    std::uint64_t largest_free_bytes_without = 0;
+  };
+  struct HoleClass {
+    std::uint64_t from_bytes = 0;
+    std::uint64_t holes = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  bool is_known = false;
+  std::uint64_t total_bytes = 0;
+  std::size_t regions = 0;
+  std::size_t holes = 0;
+  std::uint64_t free_bytes = 0;
+  std::uint64_t held_bytes = 0;
+  std::uint64_t largest_request_bytes = 0;
+  double fragmentation = 0;
+  MapRun largest_hole;
+  std::vector<HoleClass> classes;
+  std::vector<Pin> pins;
+};
+
+struct MapScene {
+  /// None if there is no heap.
+  AllocatorId heap{};
+  std::shared_ptr<const HeapShape> shape;
+  std::shared_ptr<const MapPicture> picture;
+  std::shared_ptr<const MapLine> line;
+  /// That the query names.
+  StackRef site;
+  std::optional<MapItem> hovered;
+  std::optional<MapItem> selected;
+  /// Over the timeline's window.
+  std::vector<double> fragmentation;
+};
+
+struct PoolScene {
+  /// A square of the grid, which is `slots_per_cell` slots.
+  struct Cell {
+    std::uint32_t slots = 0;
+    std::uint32_t active = 0;
+    std::uint32_t pending = 0;
+    std::uint32_t of_site = 0;
+  };
+  struct Borrower : SiteRow {
+    std::uint64_t oldest_age_ns = 0;
+  };
+  struct Advice {
+    std::uint64_t initial = 0;
+    std::uint64_t grow_by = 0;
+    std::uint64_t max = 0;
+    bool only_rises = false;
+    bool is_lower_bound = false;
+  };
+
+  /// None if there is no pool.
+  AllocatorId pool{};
+  /// Over the timeline's window.
+  std::vector<double> active, idle, capacity, borrowed, returned;
+  std::vector<double> growth_times_ns;
+  std::vector<Cell> cells;
+  std::uint64_t slots_per_cell = 1;
+  std::vector<Borrower> borrowers;
+  /// From the whole capture.
+  Advice advice;
+};
+
+struct LatencyScene {
+  struct Histogram {
+    Operation operation{};
+    /// The buckets of format/latency.hpp, up to the last that is used.
+    std::vector<std::uint64_t> buckets;
+    std::uint64_t count = 0;
+    std::uint64_t p50_ns = 0, p99_ns = 0, p999_ns = 0, max_ns = 0;
+  };
+  struct Slow {
+    Place place;
+    Operation operation{};
+    std::uint64_t latency_ns = 0;
+    std::uint64_t size = 0;
+    std::string thread;
+    StackRef stack;
+    bool is_allocation_stack = false;
+  };
+
+  /// None if there is no allocator.
+  AllocatorId allocator{};
+  /// Of allocations, for each of Scene::allocators.
+  std::vector<std::uint64_t> p99_ns;
+  /// Those that are not empty.
+  std::vector<Histogram> histograms;
+  std::vector<Slow> slowest;
+};
+
+struct SitesScene {
+  struct Node {
+    NodeId id = 0;
+    std::string function;
+    /// By SiteMeasure.
+    std::array<std::int64_t, kSiteMeasures> totals{};
+    int depth = 0;
+    bool has_children = false;
+    bool is_expanded = false;
+    bool matches_search = false;
+    /// In the flame graph, as fractions of its width.
+    double left = 0;
+    double width = 0;
+  };
+
+  /// The table's rows, or the flame graph's boxes with each parent before its children.
+  std::vector<Node> nodes;
+  /// Rows past the last one.
+  bool is_cut = false;
+  std::array<std::int64_t, kSiteMeasures> totals{};
+  /// The heaviest stack through the selected node, or of all, and the node's frame in it.
+  StackRef stack;
+  std::size_t frame = 0;
+};
+
+/// A frame, or in a capture that has none a slice of time.
+struct FrameBar {
+  std::uint64_t number = 0;
+  Place start;
+  Place end;
+  std::uint64_t allocations = 0;
+  std::uint64_t releases = 0;
+  /// Not known for a slice.
+  std::optional<std::uint64_t> bytes;
+};
+
+struct FramesScene {
+  /// In the range, or else in the timeline's window.
+  std::size_t count = 0;
+  std::uint64_t median_allocations = 0;
+  /// Above 1, each of those counted is the busiest of so many frames.
+  std::uint64_t frames_per_entry = 1;
+  std::vector<FrameBar> busiest;
+  std::optional<FrameBar> selected;
+  std::vector<SiteRow> sites;
+};
+
+struct LeaksScene {
+  struct Leak : SiteRow {
+    std::string kind;
+    /// It fails a check.
+    bool is_finding = false;
+    AllocatorId allocator_id{};
+    std::uint64_t time_ns = 0;
+    std::string headline;
+    std::string suppression;
+  };
+  struct Total {
+    std::string kind;
+    bool is_finding = false;
+    std::uint64_t bytes = 0;
+  };
+
+  std::vector<Leak> leaks;
+  std::size_t count = 0;
+  std::vector<Total> totals;
+};
+
+struct FaultRow {
+  struct TitledStack {
+    std::string title;
+    StackRef stack;
+  };
+
+  format::FaultId id{};
+  std::string kind;
+  std::string headline;
+  std::string allocator;
+  AllocatorId allocator_id{};
+  std::uint64_t count = 0;
+  std::uint64_t time_ns = 0;
+  std::uint64_t address = 0;
+  std::int64_t offset = 0;
+  std::vector<std::pair<std::string, std::string>> facts;
+  std::vector<std::uint8_t> found;
+  std::vector<std::uint8_t> expected;
+  std::vector<TitledStack> stacks;
+  std::string suppression;
+};
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,115 @@
+#include "viewer/tabs/stack_view.hpp"
+#include "viewer/tabs/time_chart.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+void select_frame(const Ui& ui, const FrameBar& bar) { ui.request.frames.time_ns = bar.end.time_ns; }
+
+std::string frames_caption(const Ui& ui) {
+  const FramesScene& frames = *ui.scene.frames;
+  const std::string median = "median " + count_of(frames.median_allocations);
+  if (!ui.scene.timeline->has_frames) return median + "; the game marks no frames, so these are slices of time";
+  if (frames.frames_per_entry == 1) return median + " over " + count_of(frames.count) + " frames";
+  return "each bar is the busiest of " + count_of(frames.frames_per_entry) + " frames";
+}
+
+void draw_frame_chart(const Ui& ui, Rect area) {
+  const TimelineScene& timeline = *ui.scene.timeline;
+  const FramesScene& frames = *ui.scene.frames;
+  Panel panel(area, timeline.has_frames ? "Allocations a frame" : "Allocations over time");
+  double tallest = 1;
+  for (const FrameBar& bar : timeline.frames) tallest = std::max(tallest, static_cast<double>(bar.allocations));
+  const auto median = static_cast<double>(frames.median_allocations);
+  // One loading frame would flatten all the others.
+  const bool is_logarithmic = ui.view.has_logarithmic_frames.value_or(tallest > 40 * std::max(1.0, median));
+  if (button_right(panel.header, "Log scale", {.is_on = is_logarithmic}))
+    ui.view.has_logarithmic_frames = !is_logarithmic;
+  legend_entry(panel.header, color::kWarning, "over 3 × the median");
+  label(panel.header, frames_caption(ui), kCaption);
+
+  Chart chart(panel.body, time_axis(ui),
+              is_logarithmic ? Axis{0.7, tallest * 1.5, Unit::count, true} : axis_up_to(tallest, Unit::count));
+  const auto draw_bar = [&](const FrameBar& bar, Color color) {
+    chart.bar(static_cast<double>(bar.start.time_ns), static_cast<double>(bar.end.time_ns),
+              static_cast<double>(bar.allocations), color);
+  };
+  for (const FrameBar& bar : timeline.frames) {
+    draw_bar(bar, static_cast<double>(bar.allocations) > 3 * median ? color::kWarning : color::kUsed);
+  }
+  draw_time_overlay(ui, chart);
+  if (frames.selected) {
+    draw_bar(*frames.selected, color::kWhite);
+    const double middle = static_cast<double>(frames.selected->start.time_ns + frames.selected->end.time_ns) / 2;
+    chart.marker(middle, with_alpha(color::kWhite, 0.3F), frame_name(*frames.selected));
+  }
+  const FrameBar* near = chart.is_hovered() ? frame_bar_near(ui, chart) : nullptr;
+  if (near != nullptr) {
+    draw_bar(*near, color::kText);
+    Tooltip()
+        .title(frame_name(*near))
+        .value("Allocations", count_of(near->allocations))
+        .value("Releases", count_of(near->releases))
+        .value("Duration", duration_of(near->end.time_ns - near->start.time_ns));
+  }
+  if (handle_time_gestures(ui, chart, chart.plot()) && near != nullptr) select_frame(ui, *near);
+}
+
+void draw_busiest_frames(const Ui& ui, Rect area) {
+  Panel panel(area, "Busiest");
+  label(panel.header, ui.has_range() ? "in the range" : "in the timeline's window", kCaption);
+  const FramesScene& frames = *ui.scene.frames;
+  const bool has_frames = ui.scene.timeline->has_frames;
+  const auto cells = [&](std::size_t row) -> std::vector<Cell> {
+    const FrameBar& bar = frames.busiest[row];
+    return {has_frames ? number(bar.number, Unit::count) : number(bar.start.time_ns, Unit::moment),
+            number(bar.allocations), bar.bytes ? number(*bar.bytes, Unit::bytes) : number(bar.releases),
+            number(bar.end.time_ns - bar.start.time_ns, Unit::nanoseconds)};
+  };
+  const Table table{
+      {{has_frames ? "Frame" : "Time"}, {"Allocations", 84}, {has_frames ? "Bytes" : "Releases", 76}, {"Duration", 72}},
+      frames.busiest.size(),
+      cells,
+      row_where(frames.busiest, [&](auto& bar) { return bar.end.time_ns == frames.selected->end.time_ns; })};
+  if (const auto click = draw_table("busiest", panel.body, table)) select_frame(ui, frames.busiest[click->row]);
+}
+
+StackRef draw_frame_sites(const Ui& ui, Rect area) {
+  const FrameBar& frame = *ui.scene.frames->selected;
+  const std::vector<SiteRow>& sites = ui.scene.frames->sites;
+  Panel panel(area, frame_name(frame));
+  if (button_right(panel.header, "Select as range", {"Show this frame in every tab"})) {
+    select_range(ui.request, Moment::at(frame.start), Moment::at(frame.end));
+  }
+  if (sites.empty()) {
+    empty_state(panel.body, "Nothing was allocated");
+    return nullptr;
+  }
+  const auto cells = [&](std::size_t row) -> std::vector<Cell> {
+    Cell count = number(sites[row].blocks);
+    count.bar = *count.value / static_cast<double>(sites.front().blocks);
+    return {site_cell(*sites[row].stack), count, number(sites[row].bytes, Unit::bytes),
+            Cell{.text = sites[row].allocator, .color = color::kMuted}};
+  };
+  const auto selected = row_where(sites, [&](const SiteRow& site) { return site.stack->id == ui.view.frame_site; });
+  const Table table{
+      {{"Site"}, {"Allocations", 136}, {"Bytes", 76}, {"From", 80}}, sites.size(), cells, selected.value_or(0)};
+  if (const auto click = draw_table("sites", panel.body, table)) ui.view.frame_site = sites[click->row].stack->id;
+  return sites[*table.selected].stack;
+}
+
+}  // namespace
+
+void draw_frames_tab(const Ui& ui, Rect area) {
+  if (!ui.scene.frames->selected) {
+    return empty_state(Panel(area, "").body, "No frames here",
+                       "Call heapwright::frame() at the end of each frame to see what it allocates, and who spiked.");
+  }
+  draw_frame_chart(ui, split("chart", area, Side::top, 0.4F));
+  const Rect side = split("side", area, Side::right, 0.28F);
+  draw_busiest_frames(ui, split("busiest", area, Side::left, 0.39F));
+  draw_stack_panel(ui, side, "Stack", draw_frame_sites(ui, area),
+                   "Click a frame to see the sites that allocate in it.");
+}
+
+}  // namespace heapwright::viewer

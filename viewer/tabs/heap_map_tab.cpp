@@ -1,0 +1,131 @@
+#include "viewer/tabs/map_view.hpp"
+#include "viewer/tabs/stack_view.hpp"
+#include "viewer/tabs/time_chart.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+void draw_heap_facts(Rect area, const AllocatorRow& heap, const HeapShape& shape) {
+  if (!shape.is_known) return;
+  property(area, "Fragmentation", quantity(shape.fragmentation, Unit::fraction),
+           shape.fragmentation > 0.5 ? color::kWarning : color::kText);
+  property(area, "Free", bytes_of(shape.free_bytes));
+  property(area, "Holes", count_of(shape.holes));
+  property(area, "Largest hole", bytes_of(shape.largest_hole.bytes), color::kGood);
+  property(area, "Largest request", bytes_of(shape.largest_request_bytes));
+  property(area, "Live blocks", count_of(heap.live_blocks));
+  property(area, "Quarantined", bytes_of(shape.held_bytes));
+  property(area, "Regions", count_of(shape.regions));
+  property(area, "Capacity", bytes_of(heap.is_pool ? shape.total_bytes : heap.capacity));
+}
+
+void draw_heap_list(const Ui& ui, Rect area) {
+  Panel panel(area, "Heaps");
+  const MapScene& map = *ui.scene.map;
+  std::vector<const AllocatorRow*> heaps;
+  for (const AllocatorRow& row : *ui.scene.allocators) {
+    if (!row.is_pool || row.id == map.heap) heaps.push_back(&row);
+  }
+  const auto selected = row_where(heaps, [&](const AllocatorRow* row) { return row->id == map.heap; });
+  const Rect facts = panel.body.cut_bottom(std::min(px(20) * 9, panel.body.height() * 0.6F), gap());
+  fill(panel.body.cut_bottom(1, gap()), color::kGrid);
+  if (selected) draw_heap_facts(facts, *heaps[*selected], *map.shape);
+  const auto cells = [&](std::size_t row) {
+    return if_known(*heaps[row], {name_cell(*heaps[row]), number(heaps[row]->live_bytes, Unit::bytes)});
+  };
+  if (const auto click = draw_table("heaps", panel.body, {{{"Name"}, {"Live", 72}}, heaps.size(), cells, selected})) {
+    ui.request.map.show(heaps[click->row]->id);
+  }
+}
+
+void draw_hole_sizes(const HeapShape& shape, Rect area) {
+  Panel panel(area, "Free blocks");
+  label(panel.header, "count by size", kCaption);
+  if (shape.classes.empty()) return empty_state(panel.body, shape.is_known ? "Nothing is free" : "Not known");
+  const auto most = std::ranges::max(shape.classes, {}, &HeapShape::HoleClass::holes).holes;
+  const double largest = std::max(1024.0, 2 * static_cast<double>(shape.classes.back().from_bytes));
+  const Chart chart(panel.body, {16, largest, Unit::bytes, true}, axis_up_to(static_cast<double>(most), Unit::count));
+  for (const HeapShape::HoleClass& sizes : shape.classes) {
+    const auto from = static_cast<double>(sizes.from_bytes);
+    const bool is_hovered = chart.is_hovered() && chart.pointer_value() >= from && chart.pointer_value() < 2 * from;
+    chart.bar(from, 2 * from, static_cast<double>(sizes.holes), is_hovered ? color::kText : color::kGood);
+    if (!is_hovered) continue;
+    Tooltip()
+        .title(bytes_of(from) + " to " + bytes_of(2 * from))
+        .value("Holes", count_of(sizes.holes))
+        .value("Together", bytes_of(sizes.bytes));
+  }
+}
+
+void draw_fragmentation(const Ui& ui, Rect area) {
+  Panel panel(area, "Fragmentation");
+  label(panel.header, "1 − largest hole ÷ free", kCaption);
+  Chart chart(panel.body, time_axis(ui), {0, 1, Unit::fraction});
+  const Chart::Samples samples = over_time(ui, ui.scene.map->fragmentation);
+  chart.area(samples, with_alpha(color::kWarning, 0.18F));
+  chart.line(samples, color::kWarning);
+  draw_time_overlay(ui, chart);
+  if (const auto column = chart.hovered_sample(samples); column && !std::isnan(samples.values[*column])) {
+    Tooltip().value(moment_of(chart.pointer_value()), quantity(samples.values[*column], Unit::fraction));
+  }
+  scrub_with(ui, chart, chart.plot());
+}
+
+void draw_pins(const Ui& ui, Rect area) {
+  Panel panel(area, "Pins");
+  label(panel.header, "sites that keep the holes apart", kCaption);
+  const std::vector<HeapShape::Pin>& pins = ui.scene.map->shape->pins;
+  if (pins.empty()) return empty_state(panel.body, "No pins", "Moving no one site's blocks would join holes.");
+  MapQuery& query = ui.request.map;
+  const auto cells = [&](std::size_t row) -> std::vector<Cell> {
+    Cell site = site_cell(*pins[row].stack);
+    const bool is_painted = query.site ? query.site == pins[row].stack->id : row == 0 && query.coloring == Coloring{};
+    site.swatch = is_painted ? color::kHighlight : color::kGuard;
+    return {site, number(pins[row].blocks), number(pins[row].largest_free_bytes_without, Unit::bytes)};
+  };
+  const Table table{{{"Site"}, {"Blocks", 56}, {"Opens", 72, "The largest hole if these blocks were elsewhere"}},
+                    pins.size(),
+                    cells,
+                    row_where(pins, [&](const auto& pin) { return pin.stack->id == query.site; })};
+  if (const auto click = draw_table("pins", panel.body, table)) {
+    query.heap = ui.scene.map->heap;
+    query.site = click->row == table.selected ? std::nullopt : std::optional(pins[click->row].stack->id);
+    query.selected_address.reset();
+  }
+}
+
+void draw_inspector(const Ui& ui, Rect area) {
+  const MapScene& map = *ui.scene.map;
+  if (!map.selected) {
+    const bool shows_pin = !map.site && !map.shape->pins.empty();
+    return draw_stack_panel(ui, area,
+                            map.site    ? "Highlighted site"
+                            : shows_pin ? "Worst pin"
+                                        : "Block",
+                            shows_pin ? map.shape->pins.front().stack : map.site,
+                            "Click a block to see its size, age, thread and stack.");
+  }
+  Panel panel(area, item_title(*map.selected));
+  for (const auto& [name, value] : item_facts(*map.selected)) property(panel.body, name, value);
+  fill(panel.body.cut_top(px(9)).centred(panel.body.width(), 1), color::kGrid);
+  if (map.selected->stack) draw_stack_and_source(ui, panel.header, panel.body, *map.selected->stack);
+}
+
+}  // namespace
+
+void draw_heap_map_tab(const Ui& ui, Rect area) {
+  if (ui.scene.map->heap == AllocatorId{}) {
+    return empty_state(Panel(area, "").body, "No heap exists at this moment",
+                       "Create a heapwright::Heap, or start the game with `heapwright run` to see its malloc.");
+  }
+  draw_heap_list(ui, split("heaps", area, Side::left, 0.158F));
+  Rect side = split("side", area, Side::right, 0.32F);
+  draw_pins(ui, split("pins", side, Side::top, 0.32F));
+  draw_inspector(ui, side);
+  Rect charts = split("charts", area, Side::bottom, 0.27F);
+  draw_hole_sizes(*ui.scene.map->shape, split("sizes", charts, Side::left, 0.5F));
+  draw_fragmentation(ui, charts);
+  draw_map_view(ui, area);
+}
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,166 @@
+#include <fmt/core.h>
+
+#include "format/latency.hpp"
+#include "viewer/tabs/stack_view.hpp"
+#include "viewer/widgets/chart.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+using Histogram = LatencyScene::Histogram;
+
+std::string_view operation_name(Operation operation, bool is_pool) {
+  static constexpr std::array<std::string_view, format::kOperations> kNames{"",           "Allocate", "Release",
+                                                                            "Reallocate", "Grow",     "Lock wait"};
+  return is_pool && operation == Operation::allocate ? "Borrow" : kNames[static_cast<std::size_t>(operation)];
+}
+
+double bucket_start(std::size_t bucket) {
+  return static_cast<double>(format::latency_bucket_floor_ns(static_cast<std::uint32_t>(bucket)));
+}
+
+/// Operations too quick for the clock count as 0 ns, which a logarithmic axis has no place for.
+double bucket_left(std::size_t bucket) { return std::max(0.7, bucket_start(bucket)); }
+
+void draw_latency_list(const Ui& ui, Rect area) {
+  Panel panel(area, "Heaps and pools");
+  const Summary& summary = ui.scene.summary;
+  Rect clock = panel.body.cut_bottom(px(40), gap());
+  fill(panel.body.cut_bottom(1, gap()), color::kGrid);
+  if (is_pointed_at(clock)) Tooltip().note("The clock's overhead has been taken off every time that is shown.");
+  property(clock, "Clock resolution", fmt::format("{:.1f} ns", summary.clock_resolution_ns));
+  property(clock, "Clock overhead", fmt::format("{:.1f} ns", summary.clock_overhead_ns));
+
+  const std::vector<AllocatorRow>& rows = *ui.scene.allocators;
+  const LatencyScene& latency = *ui.scene.latency;
+  const auto cells = [&](std::size_t row) {
+    return if_known(rows[row], {name_cell(rows[row]), number(latency.p99_ns[row], Unit::nanoseconds)});
+  };
+  const Table table{{{"Name"}, {"p99", 66, "Of allocations and borrows"}},
+                    rows.size(),
+                    cells,
+                    row_where(rows, [&](const AllocatorRow& row) { return row.id == latency.allocator; })};
+  if (const auto click = draw_table("allocators", panel.body, table)) ui.request.latency = {rows[click->row].id};
+}
+
+/// The bucket that is nearest to the pointer and not empty, since a tail is a few thin bars.
+std::size_t bucket_near_pointer(const Chart& chart, const Histogram& histogram) {
+  std::size_t nearest = 0;
+  float least = FLT_MAX;
+  for (std::size_t bucket = 0; bucket < histogram.buckets.size(); ++bucket) {
+    const float middle = (chart.x_of(bucket_left(bucket)) + chart.x_of(bucket_start(bucket + 1))) / 2;
+    const float distance = std::abs(middle - ImGui::GetMousePos().x);
+    if (histogram.buckets[bucket] == 0 || distance >= least) continue;
+    nearest = bucket;
+    least = distance;
+  }
+  return nearest;
+}
+
+void draw_percentiles(Rect row, const Histogram& histogram) {
+  for (const auto& [name, ns] : {std::pair{"max", histogram.max_ns},
+                                 {"p99.9", histogram.p999_ns},
+                                 {"p99", histogram.p99_ns},
+                                 {"p50", histogram.p50_ns}}) {
+    label_right(row, duration_of(ns));
+    row.right += px(6);
+    label_right(row, name, kCaption);
+  }
+  label(row, count_of(histogram.count) + (histogram.count == 1 ? " time" : " times"), kCaption);
+}
+
+void draw_histogram(const Ui& ui, Rect area, const Histogram& histogram, const Axis& time, bool is_pool) {
+  const Panel panel(area, operation_name(histogram.operation, is_pool));
+  draw_percentiles(panel.header, histogram);
+  const auto tallest = static_cast<double>(std::ranges::max(histogram.buckets));
+  Chart chart(panel.body, time, {0.5, std::max(10.0, tallest * 2), Unit::count, true});
+  const Hit hit = hit_area("bars", chart.plot());
+  const std::size_t hovered = hit.is_hovered ? bucket_near_pointer(chart, histogram) : SIZE_MAX;
+  LatencyQuery& query = ui.request.latency;
+  for (std::size_t bucket = 0; bucket < histogram.buckets.size(); ++bucket) {
+    const bool is_selected = query.operation == histogram.operation && query.bucket == bucket;
+    const bool is_tail = bucket_start(bucket) > static_cast<double>(histogram.p99_ns);
+    chart.bar(bucket_left(bucket), bucket_start(bucket + 1), static_cast<double>(histogram.buckets[bucket]),
+              is_selected || bucket == hovered ? color::kWhite
+              : is_tail                        ? color::kWarning
+                                               : color::kUsed);
+  }
+  for (const auto& [name, ns] :
+       {std::pair{"p50", histogram.p50_ns}, {"p99", histogram.p99_ns}, {"p99.9", histogram.p999_ns}}) {
+    chart.marker(static_cast<double>(ns), with_alpha(color::kMuted, 0.7F), name);
+  }
+  if (hit.is_hovered) {
+    Tooltip()
+        .title(duration_of(bucket_start(hovered)) + " to " + duration_of(bucket_start(hovered + 1)))
+        .value("Operations", count_of(histogram.buckets[hovered]))
+        .note("Click to list them, with their stacks", kCaption);
+  }
+  if (hit.is_clicked) {
+    pause(ui.request, ui.scene);
+    query = {ui.scene.latency->allocator, histogram.operation,
+             static_cast<std::uint32_t>(bucket_near_pointer(chart, histogram))};
+  }
+}
+
+const LatencyScene::Slow* draw_slow_operations(const Ui& ui, Rect area, bool is_pool) {
+  const LatencyQuery& query = ui.scene.request.latency;
+  const bool is_bucket = query.operation != Operation::none;
+  Panel panel(area, is_bucket ? "Slowest under " + duration_of(bucket_start(query.bucket + 1)) : "Slowest operations");
+  if (is_bucket && button_right(panel.header, "All")) ui.request.latency = {query.allocator};
+  const std::vector<LatencyScene::Slow>& slowest = ui.scene.latency->slowest;
+  if (slowest.empty()) {
+    empty_state(panel.body, "None was recorded", "Operations from before the viewer attached are counted, not listed.");
+    return nullptr;
+  }
+  const auto cells = [&](std::size_t row) -> std::vector<Cell> {
+    const LatencyScene::Slow& slow = slowest[row];
+    return {{.text = slow.stack->site().function},
+            number(slow.latency_ns, Unit::nanoseconds),
+            {.text = std::string(operation_name(slow.operation, is_pool)), .color = color::kMuted},
+            number(slow.size, Unit::bytes)};
+  };
+  const auto selected = row_where(slowest, [&](auto& slow) { return slow.place.position == ui.view.slow_position; });
+  const Table table{{{"Site"}, {"Time", 66}, {"Kind", 78}, {"Size", 70}}, slowest.size(), cells, selected.value_or(0)};
+  if (const auto click = draw_table("slow", panel.body, table)) {
+    ui.view.slow_position = slowest[click->row].place.position;
+  }
+  return &slowest[*table.selected];
+}
+
+void draw_slow_stack(const Ui& ui, Rect area, const LatencyScene::Slow* slow) {
+  if (slow == nullptr) return draw_stack_panel(ui, area, "Stack", nullptr, "Click a bar of a histogram.");
+  Panel panel(area, slow->is_allocation_stack ? "Allocated at" : "Stack");
+  label(panel.body.cut_top(px(18), px(2)), "At " + moment_of(slow->place.time_ns) + ", on " + slow->thread, kCaption);
+  draw_stack_and_source(ui, panel.header, panel.body, *slow->stack);
+  if (button_right(panel.header, "Go there", {"Move the cursor to this operation"})) {
+    jump_to(ui.request, ui.scene, Moment::at(slow->place));
+  }
+}
+
+}  // namespace
+
+void draw_latency_tab(const Ui& ui, Rect area) {
+  const LatencyScene& latency = *ui.scene.latency;
+  const AllocatorRow* allocator = ui.allocator(latency.allocator);
+  if (allocator == nullptr) {
+    return empty_state(Panel(area, "").body, "No heap or pool exists at this moment",
+                       "Every allocation and release is timed, and shown here by heap or pool and by operation.");
+  }
+  draw_latency_list(ui, split("list", area, Side::left, 0.158F));
+  Rect side = split("side", area, Side::right, 0.36F);
+  const LatencyScene::Slow* slow = draw_slow_operations(ui, split("slow", side, Side::top, 0.44F), allocator->is_pool);
+  draw_slow_stack(ui, side, slow);
+
+  if (latency.histograms.empty() || !allocator->is_known) {
+    return empty_state(Panel(area, "").body, "No timed operations", "Move the cursor later, or widen the range.");
+  }
+  const auto slowest_ns = static_cast<double>(std::ranges::max(latency.histograms, {}, &Histogram::max_ns).max_ns);
+  const Axis time{0.7, std::max(1200.0, slowest_ns * 1.5), Unit::nanoseconds, true};
+  const auto count = static_cast<float>(latency.histograms.size());
+  const float height = (area.height() - gap() * (count - 1)) / count;
+  for (const Histogram& histogram : latency.histograms) {
+    draw_histogram(ui, area.cut_top(height, gap()), histogram, time, allocator->is_pool);
+  }
+}
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,173 @@
+#include "viewer/tabs/stack_view.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+void draw_headline_figures(const Ui& ui, Rect area) {
+  Panel panel(area, "");
+  const OverviewScene& overview = *ui.scene.overview;
+  const Summary& summary = ui.scene.summary;
+  const FindingCounts& findings = ui.scene.findings;
+  Rect row = panel.body.inset(px(4), 0);
+  const auto if_seen = [&](const std::string& text) { return ui.scene.is_known ? text : "–"; };
+  figure(row, "Live bytes", if_seen(bytes_of(overview.live_bytes)));
+  if (ui.has_range()) {
+    figure(row, "Change", if_seen(quantity(static_cast<double>(overview.change_bytes), Unit::bytes_change)));
+  }
+  figure(row, "Live blocks", if_seen(count_of(overview.live_blocks)));
+  figure(row, summary.has_gaps ? "Peak seen" : "Peak so far", bytes_of(overview.peak_bytes));
+  figure(row, ui.has_range() ? "Allocations in range" : "Allocations", if_seen(count_of(overview.allocations)));
+  figure(row, "Faults", summary.is_check_mode || findings.faults > 0 ? count_of(findings.faults) : "unchecked",
+         findings.faults > 0     ? color::kDanger
+         : summary.is_check_mode ? color::kGood
+                                 : color::kMuted);
+  const bool knows_leaks = summary.has_shut_down || findings.leaks > 0;
+  figure(row, "Leaked",
+         knows_leaks          ? bytes_of(findings.leaked_bytes)
+         : summary.is_growing ? "at exit"
+                              : "unchecked",
+         findings.leaks > 0 ? color::kDanger
+         : knows_leaks      ? color::kGood
+                            : color::kMuted);
+}
+
+Cell usage_cell(const AllocatorRow& row) {
+  Cell cell = number(row.usage(), Unit::fraction);
+  cell.bar = row.usage();
+  cell.bar_color = row.warning.empty() ? color::kUsed : color::kWarning;
+  return cell;
+}
+
+Cell warned_name_cell(const AllocatorRow& row) {
+  Cell cell = name_cell(row);
+  if (!row.warning.empty()) {
+    cell.detail = row.warning;
+    cell.color = color::kWarning;
+  }
+  return cell;
+}
+
+std::vector<Cell> heap_cells(const Ui& ui, std::size_t index) {
+  const AllocatorRow& row = (*ui.scene.allocators)[index];
+  const auto& free = ui.scene.overview->free_space[index];
+  const Cell unknown{.text = "–", .color = color::kFaint};
+  return if_known(
+      row,
+      {warned_name_cell(row), usage_cell(row), number(row.capacity, Unit::bytes), number(row.live_bytes, Unit::bytes),
+       ui.has_range() ? number(row.change, Unit::bytes_change) : number(row.peak, Unit::bytes),
+       free ? number(free->fragmentation, Unit::fraction) : unknown,
+       free ? number(free->largest_bytes, Unit::bytes) : unknown, number(row.live_blocks), number(row.allocations)});
+}
+
+std::vector<Cell> pool_cells(const Ui& ui, std::size_t index) {
+  const AllocatorRow& row = (*ui.scene.allocators)[index];
+  return if_known(row, {warned_name_cell(row), usage_cell(row), number(row.capacity), number(row.live_blocks),
+                        ui.has_range() ? number(row.change, Unit::count_change) : number(row.peak),
+                        number(row.object_bytes, Unit::bytes), number(row.growths),
+                        number(row.failures, Unit::count, color::kWarning), number(row.allocations)});
+}
+
+void draw_heap_table(const Ui& ui, Rect area, const std::vector<std::size_t>& heaps) {
+  const Panel panel(area, "Heaps");
+  if (heaps.empty()) return empty_state(panel.body, "No heaps", "Each heapwright::Heap, and malloc, appears here.");
+  const Table table{.columns = {{"Name"},
+                                {"Usage", 136, "Blocks with their headers and guards, against the capacity"},
+                                {"Capacity", 76},
+                                {"Live", 76, "The bytes that were asked for"},
+                                {ui.has_range() ? "Change" : "Peak", 82},
+                                {"Fragmentation", 102, "1 − largest free block ÷ free bytes"},
+                                {"Largest hole", 90},
+                                {"Blocks", 76},
+                                {"Allocations", 92}},
+                    .rows = heaps.size(),
+                    .cells = [&](std::size_t row) { return heap_cells(ui, heaps[row]); }};
+  if (const auto click = draw_table("heaps", panel.body, table)) {
+    ui.request.map.show((*ui.scene.allocators)[heaps[click->row]].id);
+    ui.request.tab = Tab::heap_map;
+  }
+}
+
+void draw_pool_table(const Ui& ui, Rect area, const std::vector<std::size_t>& pools) {
+  const Panel panel(area, "Pools");
+  if (pools.empty()) return empty_state(panel.body, "No pools", "Each heapwright::Pool appears here.");
+  const Table table{.columns = {{"Name"},
+                                {"Usage", 136, "Active and pending objects, against the capacity"},
+                                {"Capacity", 76},
+                                {"Active", 76},
+                                {ui.has_range() ? "Change" : "Peak", 82},
+                                {"Object size", 102},
+                                {"Growths", 90},
+                                {"Failures", 76, "Borrows that were refused"},
+                                {"Borrowed", 92}},
+                    .rows = pools.size(),
+                    .cells = [&](std::size_t row) { return pool_cells(ui, pools[row]); }};
+  if (const auto click = draw_table("pools", panel.body, table)) {
+    ui.request.pool = {(*ui.scene.allocators)[pools[click->row]].id};
+    ui.request.tab = Tab::pools;
+  }
+}
+
+void draw_tags(const Ui& ui, Rect area) {
+  const Panel panel(area, "Tags");
+  const std::vector<OverviewScene::Tag>& tags = ui.scene.overview->tags;
+  if (!ui.scene.is_known || std::ranges::all_of(tags, [](const auto& tag) { return tag.name.empty(); })) {
+    return empty_state(panel.body, "No tagged blocks", "A heapwright::Tag labels the allocations in its scope.");
+  }
+  const auto cells = [&](std::size_t row) -> std::vector<Cell> {
+    const OverviewScene::Tag& tag = tags[row];
+    Cell bytes = number(tag.bytes, Unit::bytes);
+    bytes.bar = *bytes.value / std::max(1.0, static_cast<double>(tags.front().bytes));
+    return {tag.name.empty() ? Cell{.text = "no tag", .color = color::kMuted} : Cell{.text = tag.name}, bytes,
+            ui.has_range() ? number(tag.change_bytes, Unit::bytes_change) : number(tag.blocks)};
+  };
+  draw_table("tags", panel.body,
+             {{{"Name"}, {"Live", 132}, {ui.has_range() ? "Change" : "Blocks", 82}}, tags.size(), cells});
+}
+
+void draw_notices(const Ui& ui, Rect area) {
+  Panel panel(area, "Warnings");
+  const std::vector<Notice>& notices = *ui.scene.notices;
+  if (notices.empty()) {
+    return empty_state(panel.body, "No warnings", "A heap or pool that is nearly full, or runs out, is listed here.");
+  }
+  if (ui.view.notice < notices.size() && notices[ui.view.notice].stack) {
+    const Notice& notice = notices[ui.view.notice];
+    if (button_right(panel.header, "Back")) ui.view.notice = SIZE_MAX;
+    paragraph(panel.body, notice.text, {.font = Font::small});
+    panel.body.cut_top(gap());
+    return draw_stack_and_source(ui, panel.header, panel.body, *notice.stack);
+  }
+  const ScrolledRows rows("notices", panel.body.inset(-px(5), 0), notices.size(), px(58));
+  for (std::size_t index = rows.first(); index < rows.end(); ++index) {
+    const Notice& notice = notices[index];
+    const Hit hit = rows.selectable(index, false);
+    Rect row = rows.row(index).inset(px(5), px(3));
+    fill(row.cut_left(px(3), px(8)), color_of(notice.tone), px(1));
+    row = row.centred(row.width(), paragraph_height(notice.text, row.width(), Font::small));
+    paragraph(row, notice.text, {.font = Font::small});
+    if (hit.is_hovered) Tooltip().note(notice.text);
+    if (hit.is_clicked) ui.view.notice = index;
+    if (hit.is_clicked && notice.time_ns) jump_to(ui.request, ui.scene, {.time_ns = notice.time_ns});
+  }
+}
+
+}  // namespace
+
+void draw_overview_tab(const Ui& ui, Rect area) {
+  Rect side = split("side", area, Side::right, 0.28F);
+  draw_tags(ui, split("tags", side, Side::top, 0.5F));
+  draw_notices(ui, side);
+  draw_headline_figures(ui, area.cut_top(px(64), gap()));
+
+  std::vector<std::size_t> heaps;
+  std::vector<std::size_t> pools;
+  for (std::size_t index = 0; const AllocatorRow& row : *ui.scene.allocators) {
+    (row.is_pool ? pools : heaps).push_back(index++);
+  }
+  const auto wanted = [](std::size_t rows) { return static_cast<float>(std::clamp<std::size_t>(rows, 2, 8) + 3); };
+  const float share = wanted(heaps.size()) / (wanted(heaps.size()) + wanted(pools.size()));
+  draw_heap_table(ui, split("heaps", area, Side::top, share), heaps);
+  draw_pool_table(ui, area, pools);
+}
+
+}  // namespace heapwright::viewer

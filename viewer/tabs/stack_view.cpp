@@ -1,0 +1,112 @@
+#include "viewer/tabs/stack_view.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+std::string full_location(const StackFrame& frame) {
+  return frame.line != 0 ? frame.file + ':' + std::to_string(frame.line) : frame.location;
+}
+
+void draw_stack_frame(Rect row, const StackFrame& frame, bool is_wrapper) {
+  const float room = std::max(row.width() * 0.45F, row.width() - text_width(frame.function) - px(12));
+  const float location_width = std::min(text_width(frame.location, Font::small), room);
+  draw_text(row.cut_right(location_width, px(8)), frame.location,
+            {is_wrapper ? color::kFaint : color::kMuted, Font::small, Align::right, true});
+  draw_text(row.cut_left(text_width(frame.function), px(6)), frame.function,
+            {.color = is_wrapper ? color::kFaint : color::kText});
+  if (frame.is_inlined && row.width() > px(44)) draw_text(row, "inlined", {color::kFaint, Font::small});
+}
+
+std::size_t common_indent(std::span<const std::string> lines) {
+  std::size_t indent = SIZE_MAX;
+  for (const std::string& line : lines) indent = std::min(indent, line.find_first_not_of(' '));
+  return indent;
+}
+
+}  // namespace
+
+std::size_t chosen_frame(const Ui& ui, const CallStack& stack, std::optional<std::size_t> fallback) {
+  const std::size_t index =
+      ui.view.stack_frame.stack == stack.id ? ui.view.stack_frame.index : fallback.value_or(stack.first_user_frame);
+  return std::min(index, stack.frames.size() - 1);
+}
+
+void draw_stack(const Ui& ui, Rect area, const CallStack& stack, std::optional<std::size_t> selected) {
+  const ScrolledRows rows("stack", area.inset(-px(5), 0), stack.frames.size(), px(20));
+  rows.reveal(selected.value_or(stack.first_user_frame));
+  for (std::size_t index = rows.first(); index < rows.end(); ++index) {
+    const StackFrame& frame = stack.frames[index];
+    const Hit hit = rows.selectable(index, index == selected);
+    draw_stack_frame(rows.row(index).inset(px(5), 0), frame, index < stack.first_user_frame);
+    if (hit.is_clicked) ui.view.stack_frame = {stack.id, index};
+    if (hit.is_double_clicked) ui.copy(full_location(frame), full_location(frame));
+    if (hit.is_hovered && stack.is_recorded) {
+      Tooltip()
+          .title(frame.signature.empty() ? frame.function : frame.signature)
+          .note(full_location(frame), kMutedText)
+          .note("Double-click to copy the location", {color::kFaint, Font::small});
+    }
+  }
+}
+
+void draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame) {
+  if (const SourceQuery wanted{frame.file, frame.line}; ui.request.source != wanted) {
+    ui.request.source = wanted;
+    ui.view.source_scroll_lines = 0;
+  }
+  const SourceScene& source = *ui.scene.source;
+  const float line_height = px(17);
+  const int room = static_cast<int>((height - px(8)) / line_height);
+  if (source.lines.empty() || room < 1) return;
+
+  Rect box = area.cut_bottom(static_cast<float>(room) * line_height + px(8), gap());
+  fill(box, color::kWindow, px(4));
+  const int total = static_cast<int>(source.lines.size());
+  const int count = std::min(room, total);
+  const int centred = static_cast<int>(source.query.line - source.first_line) - count / 2;
+  if (is_pointed_at(box)) ui.view.source_scroll_lines -= static_cast<int>(ImGui::GetIO().MouseWheel * 3);
+  const int first = std::clamp(centred + ui.view.source_scroll_lines, 0, total - count);
+  if (ui.view.source_scroll_lines != 0) ui.view.source_scroll_lines = first - centred;
+
+  const auto lines = std::span(source.lines).subspan(first, count);
+  const std::size_t indent = common_indent(lines);
+  const float number_width = text_width(std::to_string(source.first_line + total), Font::mono) + px(6);
+  box = box.inset(0, px(4));
+  for (std::uint32_t number = source.first_line + first; const std::string_view line : lines) {
+    Rect row = box.cut_top(line_height);
+    const bool is_the_line = number == source.query.line;
+    if (is_the_line) fill(row, color::kSelected);
+    draw_text(row.cut_left(number_width, px(8)), std::to_string(number++),
+              {is_the_line ? color::kAccent : color::kFaint, Font::mono, Align::right});
+    label(row, line.substr(std::min(indent, line.size())), {is_the_line ? color::kWhite : color::kMuted, Font::mono});
+  }
+}
+
+void draw_stack_and_source(const Ui& ui, Rect& header, Rect area, const CallStack& stack,
+                           std::optional<std::size_t> frame) {
+  if (stack.is_recorded && button_right(header, "Copy stack")) ui.copy(stack_as_text(stack), "the stack");
+  const std::size_t selected = chosen_frame(ui, stack, frame);
+  const float spare = area.height() - static_cast<float>(stack.frames.size()) * px(20) - gap();
+  draw_source(ui, area, std::max(spare, area.height() * 0.45F), stack.frames[selected]);
+  draw_stack(ui, area, stack, selected);
+}
+
+void draw_stack_panel(const Ui& ui, Rect area, std::string_view title, const StackRef& stack,
+                      std::string_view when_empty, std::optional<std::size_t> frame) {
+  Panel panel(area, title);
+  if (stack) {
+    draw_stack_and_source(ui, panel.header, panel.body, *stack, frame);
+  } else {
+    empty_state(panel.body, "Nothing selected", when_empty);
+  }
+}
+
+std::string stack_as_text(const CallStack& stack) {
+  std::string text;
+  for (const StackFrame& frame : stack.frames) {
+    text += (frame.signature.empty() ? frame.function : frame.signature) + "  " + full_location(frame) + '\n';
+  }
+  return text;
+}
+
+}  // namespace heapwright::viewer

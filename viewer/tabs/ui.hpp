@@ -1,0 +1,85 @@
+#pragma once
+
+#include "viewer/shell/platform.hpp"
+#include "viewer/state/navigation.hpp"
+#include "viewer/widgets/table.hpp"
+
+namespace heapwright::viewer {
+
+/// What the user has chosen that the worker need not know.
+struct ViewState {
+  struct FrameChoice {
+    StackId stack{};
+    std::size_t index = 0;
+  };
+
+  FrameChoice stack_frame;
+  int source_scroll_lines = 0;
+  std::size_t notice = SIZE_MAX;
+  std::uint64_t slow_position = 0;
+  StackId frame_site{};
+  std::tuple<StackId, AllocatorId, std::string> leak;
+  format::FaultId fault{};
+  std::optional<bool> has_logarithmic_frames;
+  bool focuses_search = false;
+  /// Where a drag over the timeline or the map began.
+  double drag_time = 0;
+  MapViewport drag_viewport;
+  /// What the texture holds.
+  std::shared_ptr<const MapPicture> uploaded_picture;
+  ImTextureID map_texture{};
+  /// To be shown for a moment.
+  std::optional<Notice> toast;
+};
+
+/// One frame's access to a capture. Drawing reads the scene, and writes what the user does into the request.
+struct Ui {
+  const Scene& scene;
+  Request& request;
+  ViewState& view;
+  Platform& platform;
+
+  [[nodiscard]] bool has_range() const { return scene.range_start.has_value(); }
+  [[nodiscard]] const AllocatorRow* allocator(AllocatorId id) const {
+    const auto row = row_where(*scene.allocators, [&](const AllocatorRow& each) { return each.id == id; });
+    return row ? &(*scene.allocators)[*row] : nullptr;
+  }
+  void copy(const std::string& text, const std::string& what) const {
+    ImGui::SetClipboardText(text.c_str());
+    view.toast = {Tone::good, "Copied " + what};
+  }
+};
+
+inline Color color_of(Tone tone) {
+  return std::array{color::kMuted, color::kGood, color::kWarning, color::kDanger}[static_cast<std::size_t>(tone)];
+}
+
+/// A stack's first function of the user's, and its line.
+inline Cell site_cell(const CallStack& stack) {
+  return {.text = stack.site().function, .detail = stack.site().location};
+}
+
+inline Cell name_cell(const AllocatorRow& row) {
+  return {.text = row.name,
+          .detail = row.is_destroyed ? "destroyed" : "",
+          .color = row.is_destroyed ? color::kMuted : color::kText,
+          .swatch = row.color};
+}
+
+/// In a gap an allocator has a name and no figures.
+inline std::vector<Cell> if_known(const AllocatorRow& row, std::vector<Cell> cells) {
+  if (!row.is_known) std::fill(cells.begin() + 1, cells.end(), Cell{.text = "–", .color = color::kFaint});
+  return cells;
+}
+
+// Each needs its part of the scene.
+void draw_overview_tab(const Ui& ui, Rect area);
+void draw_heap_map_tab(const Ui& ui, Rect area);
+void draw_pools_tab(const Ui& ui, Rect area);
+void draw_latency_tab(const Ui& ui, Rect area);
+void draw_call_sites_tab(const Ui& ui, Rect area);
+void draw_frames_tab(const Ui& ui, Rect area);
+void draw_leaks_tab(const Ui& ui, Rect area);
+void draw_faults_tab(const Ui& ui, Rect area);
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,139 @@
+#include "viewer/widgets/table.hpp"
+
+#include <utility>
+
+#include <cmath>
+#include <numeric>
+
+namespace heapwright::viewer {
+namespace {
+
+std::vector<float> column_widths(const std::vector<Column>& columns, float whole) {
+  const auto text_columns = static_cast<float>(std::ranges::count(columns, 0.0F, &Column::width));
+  std::vector<float> widths;
+  for (const Column& column : columns) widths.push_back(px(column.width));
+  float left = whole - std::accumulate(widths.begin(), widths.end(), 0.0F);
+  for (std::size_t index = widths.size(); index-- > 0 && left < text_columns * px(96);) {
+    left += std::exchange(widths[index], 0);
+  }
+  for (std::size_t index = 0; index < widths.size(); ++index) {
+    if (columns[index].width == 0) widths[index] = std::floor(left / text_columns);
+  }
+  return widths;
+}
+
+enum class Pointing : std::uint8_t { up, down, right };
+
+void draw_arrow(Rect area, Pointing pointing, Color color) {
+  const auto [x, y] = area.centre();
+  const float size = px(4);
+  const float down = pointing == Pointing::up ? -size : size;
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  if (pointing == Pointing::right) {
+    list.AddTriangleFilled({x - size / 2, y - size}, {x + size * 0.75F, y}, {x - size / 2, y + size}, color);
+  } else {
+    list.AddTriangleFilled({x - down, y - down / 2}, {x + down, y - down / 2}, {x, y + down * 0.75F}, color);
+  }
+}
+
+void draw_table_header(Rect row, const Table& table, const std::vector<float>& widths, Sort& sort) {
+  fill({row.left, row.bottom - 1, row.right, row.bottom}, color::kGrid);
+  for (int index = 0; const Column& column : table.columns) {
+    const bool is_sorted = sort.column == index;
+    Rect area = row.cut_left(widths[index]).inset(px(5), 0);
+    if (area.width() > 0) {
+      const Hit hit = hit_area(column.title, area);
+      if (hit.is_clicked) sort.choose(index);
+      if (hit.is_hovered && !column.hint.empty()) Tooltip().note(column.hint);
+      const bool is_text = column.width == 0;
+      const float width = text_width(column.title, Font::small);
+      draw_text(is_text ? area.cut_left(width) : area.cut_right(width), column.title,
+                {is_sorted || hit.is_hovered ? color::kText : color::kMuted, Font::small});
+      if (is_sorted) {
+        draw_arrow(is_text ? area.cut_left(px(14)) : area.cut_right(px(14)),
+                   sort.is_reversed == is_text ? Pointing::down : Pointing::up, color::kAccent);
+      }
+    }
+    ++index;
+  }
+}
+
+/// Returns whether the pointer is on the cell's tree arrow.
+bool draw_cell(Rect area, const Cell& cell, bool is_text) {
+  bool is_on_arrow = false;
+  if (cell.depth) {
+    area.cut_left(std::min(px(12) * static_cast<float>(*cell.depth), area.width() * 0.6F));
+    const Rect arrow = area.cut_left(px(16));
+    if (cell.has_children) draw_arrow(arrow, cell.is_expanded ? Pointing::down : Pointing::right, color::kMuted);
+    is_on_arrow = is_pointed_at(arrow);
+  }
+  if (cell.swatch != 0) swatch(area, cell.swatch);
+  if (cell.bar) {
+    const Rect bar = area.cut_left(area.width() - px(cell.unit == Unit::fraction ? 46 : 72));
+    meter(bar.centred(bar.width() - px(8), px(7)), *cell.bar, cell.bar_color);
+  }
+  const std::string text = cell.value ? quantity(*cell.value, cell.unit) : cell.text;
+  if (!is_text) {
+    label(area, text, {.color = cell.color, .align = Align::right});
+    return false;
+  }
+  label_left(area, text, {.color = cell.color});
+  if (area.width() > px(48)) label(area, cell.detail, {.color = color::kMuted, .font = Font::small, .keeps_end = true});
+  return is_on_arrow;
+}
+
+std::vector<std::size_t> row_order(const Table& table, Sort sort) {
+  std::vector<std::size_t> order(table.rows);
+  std::iota(order.begin(), order.end(), 0);
+  if (table.sort != nullptr || sort.column < 0 || sort.column >= std::ssize(table.columns)) return order;
+  std::vector<std::pair<double, std::string>> keys;
+  for (const std::size_t row : order) {
+    Cell cell = std::move(table.cells(row)[sort.column]);
+    keys.emplace_back(-cell.value.value_or(0), std::move(cell.text));
+  }
+  std::ranges::stable_sort(order, [&](std::size_t left, std::size_t right) {
+    return sort.is_reversed ? keys[right] < keys[left] : keys[left] < keys[right];
+  });
+  return order;
+}
+
+}  // namespace
+
+std::optional<TableClick> draw_table(const char* id, Rect area, const Table& table) {
+  ImGui::PushID(id);
+  ImGuiStorage& storage = *ImGui::GetStateStorage();
+  Sort own_sort{storage.GetInt(ImGui::GetID("column"), -1), storage.GetBool(ImGui::GetID("reversed"))};
+  Sort& sort = table.sort != nullptr ? *table.sort : own_sort;
+
+  area = area.inset(-px(5), 0);
+  const Rect header = area.cut_top(px(20), px(2));
+  const float width = area.width() - ScrolledRows::bar_width(area, table.rows, row_height());
+  const std::vector<float> widths = column_widths(table.columns, width);
+  draw_table_header(header, table, widths, sort);
+  storage.SetInt(ImGui::GetID("column"), sort.column);
+  storage.SetBool(ImGui::GetID("reversed"), sort.is_reversed);
+
+  std::optional<TableClick> click;
+  {
+    const std::vector<std::size_t> order = row_order(table, sort);
+    const ScrolledRows rows("rows", area, table.rows, row_height());
+    if (const auto place = row_where(order, [&](std::size_t row) { return row == table.selected; }))
+      rows.reveal(*place);
+    for (std::size_t place = rows.first(); place < rows.end(); ++place) {
+      const Hit hit = rows.selectable(place, order[place] == table.selected);
+      Rect row = rows.row(place);
+      bool is_on_arrow = false;
+      for (std::size_t index = 0; const Cell& cell : table.cells(order[place])) {
+        const Rect cell_area = row.cut_left(widths[index]).inset(px(5), 0);
+        if (widths[index] > 0) is_on_arrow |= draw_cell(cell_area, cell, table.columns[index].width == 0);
+        ++index;
+      }
+      if (hit.is_clicked) click = {order[place], is_on_arrow};
+      if (hit.is_double_clicked && !is_on_arrow) click = {order[place], true};
+    }
+  }
+  ImGui::PopID();
+  return click;
+}
+
+}  // namespace heapwright::viewer

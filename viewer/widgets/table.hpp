@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "viewer/state/sort.hpp"
+#include "viewer/state/units.hpp"
+#include "viewer/widgets/panel.hpp"
+
+namespace heapwright::viewer {
+
+struct Column {
+  std::string_view title;
+  /// In points. Columns with no width share what is left, and hold text; the others hold numbers.
+  float width = 0;
+  std::string_view hint;
+};
+
+/// Text, or a number that is put into words only if its row is visible.
+struct Cell {
+  std::string text;
+  /// Follows the text, muted.
+  std::string detail;
+  std::optional<double> value;
+  Unit unit = Unit::count;
+  Color color = color::kText;
+  Color swatch = 0;
+  /// Draws a bar, filled to this fraction, before the number.
+  std::optional<double> bar;
+  Color bar_color = color::kUsed;
+  /// Makes it a node of a tree.
+  std::optional<int> depth;
+  bool has_children = false;
+  bool is_expanded = false;
+};
+
+template <class Number>
+Cell number(Number value, Unit unit = Unit::count, Color color = color::kText) {
+  return {.value = static_cast<double>(value), .unit = unit, .color = value == 0 ? color::kFaint : color};
+}
+
+struct Table {
+  /// When there is too little room, numeric columns are left out from the right.
+  std::vector<Column> columns;
+  std::size_t rows = 0;
+  std::function<std::vector<Cell>(std::size_t row)> cells;
+  std::optional<std::size_t> selected;
+  /// Where to put the order that the user asks for, if the rows come sorted. Otherwise the table sorts them.
+  Sort* sort = nullptr;
+};
+
+struct TableClick {
+  std::size_t row;
+  /// On a tree node's arrow, or a double click.
+  bool opens;
+};
+
+std::optional<TableClick> draw_table(const char* id, Rect area, const Table& table);
+
+/// The index of the first row that satisfies `matches`.
+template <class Rows, class Predicate>
+std::optional<std::size_t> row_where(const Rows& rows, Predicate matches) {
+  const auto found = std::ranges::find_if(rows, matches);
+  return found == rows.end() ? std::nullopt : std::optional<std::size_t>(found - rows.begin());
+}
+
+}  // namespace heapwright::viewer

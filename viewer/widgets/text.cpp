@@ -1,0 +1,115 @@
+#include "viewer/widgets/text.hpp"
+
+#include <cfloat>
+#include <cmath>
+
+#include "viewer/widgets/tooltip.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+constexpr std::string_view kEllipsis = "…";
+std::vector<ShownText>* text_transcript = nullptr;
+
+std::string on_one_line(std::string_view text) {
+  std::string line(text);
+  std::ranges::replace_if(
+      line, [](unsigned char byte) { return byte < ' '; }, ' ');
+  return line;
+}
+
+bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+
+std::string shortened(std::string_view text, float width, const TextStyle& style) {
+  width -= text_width(kEllipsis, style.font);
+  if (width <= 0) return {};
+  if (!style.keeps_end) {
+    const ImFont& font = *font_of(style.font);
+    const char* end = nullptr;
+    font.CalcTextSizeA(font.FontSize, width, 0, text.data(), text.data() + text.size(), &end);
+    return std::string(text.data(), end).append(kEllipsis);
+  }
+  std::size_t start = text.size();
+  for (std::size_t next = start; next-- > 0;) {
+    if (continues_character(text[next])) continue;
+    width -= text_width(text.substr(next, start - next), style.font);
+    if (width < 0) break;
+    start = next;
+  }
+  return std::string(kEllipsis).append(text.substr(start));
+}
+
+/// Removes the first wrapped line from `text`.
+std::string_view take_line(std::string_view& text, float width, Font font) {
+  const char* end = font_of(font)->CalcWordWrapPositionA(1, text.data(), text.data() + text.size(), width);
+  std::size_t length = std::max<std::size_t>(1, static_cast<std::size_t>(end - text.data()));
+  while (length < text.size() && continues_character(text[length])) ++length;
+  const std::string_view line = text.substr(0, length);
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ', length)));
+  return line;
+}
+
+float line_height(Font font) { return font_of(font)->FontSize + px(3); }
+
+}  // namespace
+
+float text_width(std::string_view text, Font font) {
+  if (text.empty()) return 0;
+  const ImFont& face = *font_of(font);
+  return face.CalcTextSizeA(face.FontSize, FLT_MAX, 0, text.data(), text.data() + text.size()).x;
+}
+
+bool draw_text(Rect area, std::string_view text, const TextStyle& style) {
+  const ImFont* font = font_of(style.font);
+  if (text.empty() || area.height() < font->FontSize || !ImGui::IsRectVisible(area.min(), area.max())) return true;
+  std::string line = on_one_line(text);
+  float width = text_width(line, style.font);
+  const bool fits = width <= area.width() + 0.5F;
+  if (!fits) {
+    line = shortened(line, area.width(), style);
+    width = text_width(line, style.font);
+  }
+  const float slack = (area.width() - width) * static_cast<float>(style.align) / 2;
+  const ImVec2 at{std::floor(area.left + slack), std::floor(area.centre().y - font->FontSize / 2)};
+  ImGui::GetWindowDrawList()->AddText(font, font->FontSize, at, style.color, line.data(), line.data() + line.size());
+  if (text_transcript != nullptr && !line.empty()) {
+    text_transcript->push_back({{at.x, at.y, at.x + width, at.y + font->FontSize}, std::move(line)});
+  }
+  return fits;
+}
+
+void label(Rect area, std::string_view text, const TextStyle& style) {
+  if (!draw_text(area, text, style) && is_pointed_at(area)) Tooltip().note(text);
+}
+
+void label_left(Rect& row, std::string_view text, const TextStyle& style) {
+  label(row.cut_left(text_width(text, style.font), px(10)), text, style);
+}
+
+void label_right(Rect& row, std::string_view text, const TextStyle& style) {
+  label(row.cut_right(text_width(text, style.font), px(10)), text, style);
+}
+
+void paragraph(Rect& area, std::string_view text, const TextStyle& style) {
+  const std::string whole = on_one_line(text);
+  const float height = line_height(style.font);
+  for (std::string_view rest = whole; !rest.empty();) {
+    const Rect row = area.cut_top(height);
+    if (area.height() < height) {
+      draw_text(row, rest, style);
+      return;
+    }
+    draw_text(row, take_line(rest, row.width(), style.font), style);
+  }
+}
+
+float paragraph_height(std::string_view text, float width, Font font) {
+  const std::string whole = on_one_line(text);
+  float height = 0;
+  for (std::string_view rest = whole; !rest.empty(); take_line(rest, width, font)) height += line_height(font);
+  return height;
+}
+
+void record_text_in(std::vector<ShownText>* transcript) { text_transcript = transcript; }
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,120 @@
+#include <map>
+
+#include "analysis/model/layout.hpp"
+#include "analysis/questions/sites.hpp"
+#include "analysis/report/text.hpp"
+#include "viewer/worker/parts.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+std::int64_t change(std::uint64_t now, std::uint64_t before) { return static_cast<std::int64_t>(now - before); }
+std::uint64_t growth(std::uint64_t now, std::uint64_t before) { return now - std::min(now, before); }
+
+AllocatorRow allocator_row(const Context& context, const analysis::AllocatorState& now) {
+  const analysis::AllocatorInfo& info = *context.definitions.allocator(now.id);
+  const analysis::AllocatorState* earlier = context.before != nullptr ? context.before->allocator(now.id) : nullptr;
+  const analysis::Totals before = earlier != nullptr ? analysis::Totals(*earlier) : analysis::Totals{};
+  const bool is_pool = info.is_pool();
+  return {.id = now.id,
+          .name = context.allocator_name(now.id),
+          .is_pool = is_pool,
+          .is_known = now.is_known() && (earlier == nullptr || earlier->is_known()),
+          .is_destroyed = now.destroyed_ns.has_value(),
+          .live_bytes = now.live_bytes,
+          .live_blocks = now.live_blocks,
+          .held_blocks = now.held_blocks,
+          .idle_objects = now.pool_idle(),
+          .used = is_pool ? now.live_blocks + now.held_blocks : now.used_bytes,
+          .capacity = is_pool ? now.pool_capacity : now.capacity_bytes,
+          .peak = is_pool ? now.peak_blocks : now.peak_bytes,
+          .limit = info.limit,
+          .object_bytes = info.object_bytes,
+          .allocations = growth(now.allocations, before.allocations),
+          .releases = growth(now.releases, before.releases),
+          .growths = growth(now.pool_growths, before.pool_growths),
+          .failures = growth(now.failures, before.failures),
+          .change = is_pool ? change(now.live_blocks, before.live_blocks) : change(now.live_bytes, before.live_bytes)};
+}
+
+std::vector<OverviewScene::Tag> tag_totals(const Context& context) {
+  std::map<format::NameId, OverviewScene::Tag> by_tag;
+  for (const analysis::LiveGroup& group : live_groups(context.state, context.definitions, analysis::GroupBy::tag)) {
+    by_tag[group.tag] = {{}, group.blocks, group.bytes, change(group.bytes, 0)};
+  }
+  if (context.before != nullptr) {
+    for (const auto& group : live_groups(*context.before, context.definitions, analysis::GroupBy::tag)) {
+      by_tag[group.tag].change_bytes -= change(group.bytes, 0);
+    }
+  }
+  std::vector<OverviewScene::Tag> tags;
+  for (auto& [id, tag] : by_tag) {
+    tag.name = analysis::printable(context.definitions.name(id));
+    tags.push_back(std::move(tag));
+  }
+  std::ranges::stable_sort(tags, std::greater{}, &OverviewScene::Tag::bytes);
+  tags.resize(std::min(tags.size(), kMostRows));
+  return tags;
+}
+
+}  // namespace
+
+std::vector<AllocatorRow> make_allocator_rows(const Context& context) {
+  std::map<AllocatorId, Color> colors;
+  for (const AllocatorGroup& group : allocator_groups(context.capture)) {
+    for (const AllocatorId member : group.members) colors[member] = group.color;
+  }
+  std::map<AllocatorId, format::WarningKind> warnings;
+  for (const format::Warning& warning : context.definitions.warnings()) {
+    if (warning.time_ns > context.cursor.time_ns) continue;
+    auto& worst = warnings.try_emplace(warning.allocator, warning.kind).first->second;
+    worst = std::min(worst, warning.kind);
+  }
+  // Of the destroyed allocators of one name, only the last is listed, and only while none has taken its place.
+  std::map<AllocatorId, AllocatorId> newest;
+  for (const analysis::AllocatorState& allocator : context.state.allocators()) newest[allocator.family] = allocator.id;
+
+  std::vector<AllocatorRow> rows;
+  for (const analysis::AllocatorState& allocator : context.state.allocators()) {
+    if (allocator.destroyed_ns && newest[allocator.family] != allocator.id) continue;
+    AllocatorRow& row = rows.emplace_back(allocator_row(context, allocator));
+    row.color = colors[row.id];
+    if (const auto found = warnings.find(row.id); found != warnings.end()) {
+      row.warning = found->second == format::WarningKind::out_of_memory ? "ran out" : "nearly full";
+    }
+  }
+  std::ranges::stable_partition(rows, [](const AllocatorRow& row) { return !row.is_destroyed; });
+  return rows;
+}
+
+const AllocatorRow* chosen_row(const std::vector<AllocatorRow>& allocators, AllocatorId id,
+                               bool (*wanted)(const AllocatorRow&)) {
+  const AllocatorRow* busiest = nullptr;
+  for (const AllocatorRow& row : allocators) {
+    if (row.id == id) return &row;
+    if (wanted(row) && (busiest == nullptr || row.allocations > busiest->allocations)) busiest = &row;
+  }
+  return busiest;
+}
+
+OverviewScene make_overview(const Context& context, const std::vector<AllocatorRow>& allocators) {
+  OverviewScene scene{
+      .live_bytes = context.state.live_bytes(), .peak_bytes = context.state.peak_bytes(), .tags = tag_totals(context)};
+  for (const analysis::AllocatorState& allocator : context.state.allocators()) {
+    if (!allocator.destroyed_ns) scene.live_blocks += allocator.live_blocks;
+    scene.allocations += allocator.allocations;
+  }
+  if (context.before != nullptr) {
+    scene.change_bytes = change(scene.live_bytes, context.before->live_bytes());
+    scene.allocations = growth(context.state.all().allocations, context.before->all().allocations);
+  }
+  for (const AllocatorRow& row : allocators) {
+    auto& space = scene.free_space.emplace_back();
+    if (row.is_pool) continue;
+    const analysis::FreeMap free = analysis::free_map(context.state, row.id);
+    if (free.is_known) space = {free.largest_free_bytes, free.fragmentation()};
+  }
+  return scene;
+}
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "analysis/live/connection.hpp"
+#include "analysis/model/cursor.hpp"
+#include "viewer/state/scene.hpp"
+#include "viewer/worker/stacks.hpp"
+
+// Each function turns what core/analysis knows into one part of a Scene. Those that replay may throw Cancelled.
+namespace heapwright::viewer {
+
+/// The moment or the range that the user is looking at.
+struct Context {
+  const analysis::Capture& capture;
+  const analysis::Definitions& definitions;
+  Stacks& stacks;
+  const analysis::State& state;
+  Place cursor;
+  /// Null, with no `range_start`, unless a range is selected.
+  const analysis::State* before;
+  std::optional<Place> range_start;
+  const analysis::Progress& progress;
+
+  [[nodiscard]] analysis::Range range() const { return {range_start ? range_start->position : 0, cursor.position}; }
+  [[nodiscard]] std::string allocator_name(AllocatorId id) const;
+  [[nodiscard]] std::uint64_t age_ns(std::uint64_t born_ns) const {
+    return cursor.time_ns - std::min(cursor.time_ns, born_ns);
+  }
+};
+
+/// The time that the charts show.
+struct ChartWindow {
+  const analysis::Capture& capture;
+  /// The capture's own, or finer ones of this window.
+  const analysis::Timelines& timelines;
+  TimeSpan span;
+  std::size_t columns;
+
+  [[nodiscard]] std::vector<analysis::Sample> samples(AllocatorId allocator) const {
+    return timelines.columns(allocator, whole_ns(span.from), whole_ns(span.to), columns);
+  }
+  [[nodiscard]] std::size_t column_of(double time) const;
+  /// Makes the columns that lie in a gap NaN.
+  [[nodiscard]] std::vector<double> without_gaps(std::vector<double> values) const;
+};
+
+/// A series of the timeline: the heaps of one name, the rest of the heaps, or all pools.
+struct AllocatorGroup {
+  std::string name;
+  Color color = 0;
+  std::vector<AllocatorId> members;
+};
+std::vector<AllocatorGroup> allocator_groups(const analysis::Capture& capture);
+
+/// Adds up the rows that have the same allocator and lines, and keeps the first kMostRows by `measure`.
+struct SiteCount {
+  AllocatorId allocator{};
+  StackId stack{};
+  std::uint64_t blocks = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t oldest_born_ns = 0;
+};
+std::vector<SiteCount> merged_sites(const Context& context, const std::vector<SiteCount>& sites,
+                                    std::uint64_t SiteCount::*measure);
+SiteRow site_row(const Context& context, const SiteCount& site);
+
+/// `connection` is nothing for a file.
+Summary make_summary(const analysis::Capture& capture, const std::optional<analysis::ConnectionStatus>& connection);
+FindingCounts count_findings(const analysis::Definitions& definitions, Stacks& stacks);
+std::vector<Notice> make_notices(const Context& context, const Summary& summary);
+TimelineScene make_timeline(const ChartWindow& window);
+std::vector<AllocatorRow> make_allocator_rows(const Context& context);
+OverviewScene make_overview(const Context& context, const std::vector<AllocatorRow>& allocators);
+PoolScene make_pool(const Context& context, const ChartWindow& window, const PoolQuery& query,
+                    const std::vector<AllocatorRow>& allocators);
+LatencyScene make_latency(const Context& context, const LatencyQuery& query,
+                          const std::vector<AllocatorRow>& allocators);
+/// The frames that touch a span of time, or with no frames in the capture its slices.
+std::vector<FrameBar> frame_bars(const analysis::Capture& capture, TimeSpan span);
+std::vector<SiteRow> make_frame_sites(const Context& context, const FrameBar& frame);
+/// Without the selected frame's sites.
+FramesScene make_frames(const Context& context, TimeSpan window, const FramesQuery& query);
+LeaksScene make_leaks(const Context& context);
+std::vector<FaultRow> make_faults(const Context& context);
+SourceScene make_source(const SourceQuery& query);
+
+/// The row of an allocator, or else of the one with the most allocations that is `wanted`; or null.
+const AllocatorRow* chosen_row(const std::vector<AllocatorRow>& allocators, AllocatorId id,
+                               bool (*wanted)(const AllocatorRow&));
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,84 @@
+#include "analysis/model/layout.hpp"
+#include "analysis/questions/pool_sizes.hpp"
+#include "viewer/worker/parts.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+constexpr std::uint64_t kMostCells = 2048;
+
+void add_balances(PoolScene& scene, const ChartWindow& window) {
+  const std::vector<analysis::Sample> samples = window.samples(scene.pool);
+  const auto series = [&](auto value_of) {
+    std::vector<double> values;
+    values.reserve(samples.size());
+    for (const analysis::Sample& sample : samples) values.push_back(static_cast<double>(std::invoke(value_of, sample)));
+    return window.without_gaps(std::move(values));
+  };
+  scene.active = series(&analysis::Sample::live_blocks);
+  scene.capacity = series(&analysis::Sample::pool_capacity);
+  scene.borrowed = series(&analysis::Sample::allocations);
+  scene.returned = series(&analysis::Sample::releases);
+  scene.idle = series([](const analysis::Sample& sample) {
+    return sample.pool_capacity - std::min(sample.pool_capacity, sample.live_blocks + sample.held_blocks);
+  });
+  for (std::size_t column = 1; column < samples.size(); ++column) {
+    if (samples[column].pool_growths > samples[column - 1].pool_growths) {
+      scene.growth_times_ns.push_back(static_cast<double>(samples[column - 1].time_ns));
+    }
+  }
+}
+
+void add_slots(PoolScene& scene, const Context& context, const analysis::Layout& layout, const PoolQuery& query) {
+  const std::uint64_t stride = std::max<std::uint64_t>(1, context.definitions.allocator(scene.pool)->stride_bytes);
+  std::uint64_t slots = 0;
+  for (const analysis::Region& region : layout.regions) slots += region.extent / stride;
+  scene.slots_per_cell = slots / (kMostCells + 1) + 1;
+  for (std::uint64_t left = slots; left > 0; left -= std::min(left, scene.slots_per_cell)) {
+    scene.cells.push_back({.slots = static_cast<std::uint32_t>(std::min(left, scene.slots_per_cell))});
+  }
+  auto block = layout.blocks.begin();
+  std::uint64_t first_slot = 0;
+  for (const analysis::Region& region : layout.regions) {
+    for (; block != layout.blocks.end() && block->start() < region.start + region.extent; ++block) {
+      const std::uint64_t slot = first_slot + (block->start() - region.start) / stride;
+      if (slot >= slots) continue;
+      PoolScene::Cell& cell = scene.cells[slot / scene.slots_per_cell];
+      ++(block->is_held ? cell.pending : cell.active);
+      if (query.site && block->is_live() && context.stacks.symbols().group(block->stack) == query.site) ++cell.of_site;
+    }
+    first_slot += region.extent / stride;
+  }
+}
+
+void add_borrowers(PoolScene& scene, const Context& context, const analysis::Layout& layout) {
+  const std::uint64_t since_ns = context.range_start ? context.range_start->time_ns : 0;
+  std::vector<SiteCount> objects;
+  for (const analysis::PlacedBlock& block : layout.blocks) {
+    if (block.is_live() && block.born_ns >= since_ns) {
+      objects.push_back({scene.pool, block.stack, 1, block.size, block.born_ns});
+    }
+  }
+  for (const SiteCount& site : merged_sites(context, objects, &SiteCount::blocks)) {
+    scene.borrowers.push_back({site_row(context, site), context.age_ns(site.oldest_born_ns)});
+  }
+}
+
+}  // namespace
+
+PoolScene make_pool(const Context& context, const ChartWindow& window, const PoolQuery& query,
+                    const std::vector<AllocatorRow>& allocators) {
+  const AllocatorRow* row = chosen_row(allocators, query.pool, [](const AllocatorRow& any) { return any.is_pool; });
+  if (row == nullptr) return {};
+  PoolScene scene{.pool = row->id};
+  add_balances(scene, window);
+  const analysis::Layout layout = analysis::layout(context.state, row->id);
+  if (layout.free.is_known) add_slots(scene, context, layout, query);
+  add_borrowers(scene, context, layout);
+  const analysis::PoolAdvice advice =
+      analysis::advise_pool(*context.capture.head().allocator(row->id), context.capture.timelines().samples(row->id));
+  scene.advice = {advice.initial, advice.grow_by, advice.max, advice.only_rises, advice.is_lower_bound};
+  return scene;
+}
+
+}  // namespace heapwright::viewer

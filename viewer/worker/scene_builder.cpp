@@ -1,0 +1,139 @@
+#include "viewer/worker/scene_builder.hpp"
+
+#include <utility>
+
+#include "analysis/model/point.hpp"
+#include "viewer/state/navigation.hpp"
+
+namespace heapwright::viewer {
+
+SceneBuilder::SceneBuilder(const analysis::Capture& capture, analysis::SymbolOptions symbols)
+    : capture_(capture),
+      stacks_(capture.definitions(), std::move(symbols)),
+      cursor_(capture),
+      range_cursor_(capture),
+      zoom_cursor_(capture) {}
+
+analysis::Position SceneBuilder::position_of(const Moment& moment, const Summary& summary) const {
+  if (!moment.point.empty()) return analysis::resolve_point(capture_, moment.point);
+  if (moment.position) return std::min(*moment.position, summary.end.position);
+  if (moment.time_ns) return capture_.position_at_time(whole_ns(std::max<double>(*moment.time_ns, summary.span.from)));
+  if (summary.is_growing || !summary.has_shut_down) return summary.end.position;
+  const std::uint64_t frames = capture_.head().frame();
+  const auto last_frame = frames > 0 ? capture_.position_after_frame(frames - 1) : std::nullopt;
+  return last_frame.value_or(capture_.head().peak_position());
+}
+
+Place SceneBuilder::place_of(const Moment& moment, const analysis::State& state, const Summary& summary) const {
+  Place place{state.position(), state.time_ns(), state.frame()};
+  if (moment.time_ns) place.time_ns = std::max(place.time_ns, std::min(*moment.time_ns, summary.end.time_ns));
+  if (place.frame > 0 && capture_.position_after_frame(place.frame - 1) == place.position) --place.frame;
+  return place;
+}
+
+ChartWindow SceneBuilder::chart_window(Scene& scene, const analysis::Progress& progress) {
+  const TimeSpan span = timeline_window(scene.request, scene);
+  const auto columns = static_cast<std::size_t>(std::max(1, scene.request.timeline.columns));
+
+  const auto resolution_ns = capture_.timelines().resolution_ns(analysis::Timelines::kAll, whole_ns(span.from));
+  const bool is_coarse = static_cast<double>(resolution_ns) > 3 * span.length() / static_cast<double>(columns);
+  const bool is_repeated = std::exchange(last_window_, span) == span;
+  if (!is_coarse || is_following(scene.request, scene) || span == scene.summary.span)
+    return {capture_, capture_.timelines(), span, columns};
+  // Finer samples cost a replay, so the coarse ones are shown first.
+  scene.is_final = is_repeated || zoomed_.has(span);
+  if (!scene.is_final) return {capture_, capture_.timelines(), span, columns};
+  const auto replay = [&] {
+    return zoom_cursor_.zoom(
+        {capture_.position_at_time(whole_ns(span.from - 1)), capture_.position_at_time(whole_ns(span.to))}, progress);
+  };
+  return {capture_, *zoomed_.get(replay, span), span, columns};
+}
+
+void SceneBuilder::build_tab(Scene& scene, const Context& context, const ChartWindow& window) {
+  const Request& request = scene.request;
+  const std::vector<AllocatorRow>& allocators = *scene.allocators;
+  const std::optional<Place>& start = scene.range_start;
+  const Place& at = scene.cursor;
+  const std::uint64_t revision = context.definitions.revision();
+  // Findings depend on the cursor only as the end of a range.
+  const Position range_end = start ? at.position : 0;
+  switch (request.tab) {
+    case Tab::overview:
+      scene.overview = overview_.get([&] { return make_overview(context, allocators); }, at, start);
+      scene.notices = std::make_shared<std::vector<Notice>>(make_notices(context, scene.summary));
+      break;
+    case Tab::heap_map:
+      scene.map = std::make_shared<MapScene>(map_.build(context, window, request.map, allocators));
+      break;
+    case Tab::pools:
+      scene.pool = pool_.get([&] { return make_pool(context, window, request.pool, allocators); }, at, start,
+                             request.pool, scene.timeline);
+      break;
+    case Tab::latency:
+      scene.latency =
+          latency_.get([&] { return make_latency(context, request.latency, allocators); }, at, start, request.latency);
+      break;
+    case Tab::call_sites:
+      scene.sites = site_nodes_.get([&] { return sites_.build(context, request.sites); }, at, start, request.sites);
+      break;
+    case Tab::frames: {
+      FramesScene frames = make_frames(context, window.span, request.frames);
+      if (const auto& frame = frames.selected) {
+        frames.sites = *frame_sites_.get([&] { return make_frame_sites(context, *frame); }, frame->start.position,
+                                         frame->end.position);
+      }
+      scene.frames = std::make_shared<FramesScene>(std::move(frames));
+      break;
+    }
+    case Tab::leaks: scene.leaks = leaks_.get([&] { return make_leaks(context); }, start, range_end, revision); break;
+    case Tab::faults: scene.faults = faults_.get([&] { return make_faults(context); }, start, range_end, revision);
+  }
+}
+
+Scene SceneBuilder::build(const Request& request, const std::optional<analysis::ConnectionStatus>& connection,
+                          const analysis::Progress& progress) {
+  Scene scene{.request = request, .summary = make_summary(capture_, connection)};
+  const Summary& summary = scene.summary;
+  const auto locate = [&](const Moment& moment, auto& memo) {
+    try {
+      return *memo.get([&] { return position_of(moment, summary); }, moment, summary.end.position, summary.is_growing);
+    } catch (const analysis::BadQuery& error) {
+      scene.error = error.what();
+      return summary.end.position;
+    }
+  };
+  const auto place_in = [&](const analysis::State& state, const Moment& moment, auto& memo) {
+    return *memo.get([&] { return place_of(moment, state, summary); }, moment, state.position());
+  };
+
+  const analysis::State& state = cursor_.seek(locate(request.time.cursor, cursor_position_), progress);
+  scene.cursor = place_in(state, request.time.cursor, cursor_place_);
+  scene.is_known = state.is_known();
+  const analysis::State* before = nullptr;
+  if (const auto& start = request.time.range_start) {
+    before = &range_cursor_.seek(std::min(locate(*start, range_position_), state.position()), progress);
+    scene.range_start = place_in(*before, *start, range_place_);
+    scene.is_known = scene.is_known && before->is_known();
+  }
+  for (const analysis::Mark& mark : capture_.marks()) {
+    const Place place{mark.position, mark.time_ns, mark.frame};
+    if (mark.position < state.position()) scene.previous_mark = place;
+    if (mark.position > state.position() && !scene.next_mark) scene.next_mark = place;
+  }
+
+  const analysis::Definitions& definitions = capture_.definitions();
+  const Context context{capture_, definitions, stacks_, state, scene.cursor, before, scene.range_start, progress};
+  const ChartWindow window = chart_window(scene, progress);
+  scene.timeline = timeline_.get([&] { return make_timeline(window); }, window.span, window.columns,
+                                 summary.end.position, definitions.revision(), scene.is_final);
+  scene.allocators = allocators_.get([&] { return make_allocator_rows(context); }, scene.cursor, scene.range_start,
+                                     definitions.revision());
+  scene.findings = *findings_.get([&] { return count_findings(definitions, stacks_); }, definitions.faults().size(),
+                                  definitions.leaks().size());
+  scene.source = source_.get([&] { return make_source(request.source); }, request.source);
+  build_tab(scene, context, window);
+  return scene;
+}
+
+}  // namespace heapwright::viewer

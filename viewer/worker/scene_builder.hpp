@@ -1,0 +1,56 @@
+#pragma once
+
+#include "viewer/worker/map_builder.hpp"
+#include "viewer/worker/sites_builder.hpp"
+
+namespace heapwright::viewer {
+
+/// Answers requests about one capture, which must outlive it and may grow between them. It has no thread of its own.
+class SceneBuilder {
+ public:
+  SceneBuilder(const analysis::Capture& capture, analysis::SymbolOptions symbols);
+
+  Stacks& stacks() { return stacks_; }
+
+  /// `connection` is nothing for a file. A scene that is not final is followed by one that is, if the same request is
+  /// made again. Throws Cancelled, and stays usable.
+  Scene build(const Request& request, const std::optional<analysis::ConnectionStatus>& connection = {},
+              const analysis::Progress& progress = {});
+
+ private:
+  using Position = analysis::Position;
+  /// A part that depends on the cursor and the range's start, and on these.
+  template <class Value, class... Keys>
+  using AtCursor = Memo<Value, Place, std::optional<Place>, Keys...>;
+
+  [[nodiscard]] Position position_of(const Moment& moment, const Summary& summary) const;
+  [[nodiscard]] Place place_of(const Moment& moment, const analysis::State& state, const Summary& summary) const;
+  ChartWindow chart_window(Scene& scene, const analysis::Progress& progress);
+  void build_tab(Scene& scene, const Context& context, const ChartWindow& window);
+
+  const analysis::Capture& capture_;
+  Stacks stacks_;
+  analysis::Cursor cursor_;
+  analysis::Cursor range_cursor_;
+  analysis::Cursor zoom_cursor_;
+  TimeSpan last_window_;
+  MapBuilder map_;
+  SitesBuilder sites_;
+
+  Memo<Position, Moment, Position, bool> cursor_position_, range_position_;
+  Memo<Place, Moment, Position> cursor_place_, range_place_;
+  Memo<analysis::Timelines, TimeSpan> zoomed_;
+  Memo<TimelineScene, TimeSpan, std::size_t, Position, std::uint64_t, bool> timeline_;
+  Memo<FindingCounts, std::size_t, std::size_t> findings_;
+  Memo<SourceScene, SourceQuery> source_;
+  AtCursor<std::vector<AllocatorRow>, std::uint64_t> allocators_;
+  AtCursor<OverviewScene> overview_;
+  AtCursor<PoolScene, PoolQuery, std::shared_ptr<const TimelineScene>> pool_;
+  AtCursor<LatencyScene, LatencyQuery> latency_;
+  AtCursor<SitesScene, SitesQuery> site_nodes_;
+  Memo<std::vector<SiteRow>, Position, Position> frame_sites_;
+  Memo<LeaksScene, std::optional<Place>, Position, std::uint64_t> leaks_;
+  Memo<std::vector<FaultRow>, std::optional<Place>, Position, std::uint64_t> faults_;
+};
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,61 @@
+#include "viewer/worker/sites_builder.hpp"
+
+namespace heapwright::viewer {
+
+const std::vector<std::string_view>& SitesBuilder::functions_of(const Context& context, StackId stack) {
+  const auto [entry, is_new] = functions_.try_emplace(stack);
+  if (!is_new) return entry->second;
+  const StackRef whole = context.stacks.get(stack);
+  const std::size_t count = std::max<std::size_t>(1, context.stacks.symbols().user_frames(stack).size());
+  for (std::size_t index = whole->first_user_frame; index < whole->frames.size(); ++index) {
+    if (entry->second.size() < count) entry->second.emplace_back(*names_.insert(whole->frames[index].function).first);
+  }
+  return entry->second;
+}
+
+SiteTree SitesBuilder::grow_tree(const Context& context, const SitesQuery& query,
+                                 std::span<const analysis::SiteTotals> sites) {
+  const analysis::AllocatorInfo* only = context.definitions.allocator(query.allocator);
+  SiteTree tree(query.measure, query.search);
+  std::vector<std::string_view> path;
+  for (std::size_t done = 0; const analysis::SiteTotals& site : sites) {
+    // The first time, this is where the symbols are read.
+    if (++done % 256 == 0 && context.progress &&
+        !context.progress(static_cast<double>(done) / static_cast<double>(sites.size()))) {
+      throw analysis::Cancelled();
+    }
+    const SiteTree::Totals totals{site.live_bytes, site.live_blocks, site.allocations, site.allocated_bytes,
+                                  site.short_lived_blocks};
+    if (totals == SiteTree::Totals{} || (only != nullptr && only->family != site.allocator)) continue;
+    path = functions_of(context, site.stack);
+    if (query.view != SitesView::bottom_up) std::ranges::reverse(path);
+    tree.add(path, site.stack, totals);
+  }
+  return tree;
+}
+
+SitesScene SitesBuilder::build(const Context& context, const SitesQuery& query) {
+  const analysis::Range range = context.range();
+  const auto add_up = [&] {
+    return range.from == 0 ? analysis::site_totals(context.state, analysis::Matcher({}, context.definitions))
+                           : analysis::site_totals(context.capture, range, {}, context.progress);
+  };
+  const auto grow = [&] { return grow_tree(context, query, *totals_.get(add_up, range.from, range.to)); };
+  const bool is_bottom_up = query.view == SitesView::bottom_up;
+  const SiteTree& tree =
+      *tree_.get(grow, range.from, range.to, query.allocator, is_bottom_up, query.measure, query.search);
+
+  SitesScene scene =
+      query.view == SitesView::flame_graph ? tree.flame_graph(query.focus) : tree.table(query, !is_bottom_up);
+  if (scene.nodes.empty()) return scene;
+  const SiteTree::Choice choice = tree.heaviest_stack(query.selected);
+  scene.stack = context.stacks.get(choice.stack);
+  scene.frame = scene.stack->first_user_frame;
+  if (choice.depth) {
+    const auto depth = static_cast<std::size_t>(*choice.depth);
+    scene.frame += is_bottom_up ? depth : functions_of(context, choice.stack).size() - 1 - depth;
+  }
+  return scene;
+}
+
+}  // namespace heapwright::viewer

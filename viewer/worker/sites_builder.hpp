@@ -1,0 +1,28 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "analysis/questions/sites.hpp"
+#include "viewer/worker/memo.hpp"
+#include "viewer/worker/parts.hpp"
+#include "viewer/worker/site_tree.hpp"
+
+namespace heapwright::viewer {
+
+/// Keeps the totals and their tree, so that opening a node or searching replays nothing.
+class SitesBuilder {
+ public:
+  SitesScene build(const Context& context, const SitesQuery& query);
+
+ private:
+  /// The user's functions in a stack, innermost first.
+  const std::vector<std::string_view>& functions_of(const Context& context, StackId stack);
+  SiteTree grow_tree(const Context& context, const SitesQuery& query, std::span<const analysis::SiteTotals> sites);
+
+  std::unordered_set<std::string> names_;
+  absl::flat_hash_map<StackId, std::vector<std::string_view>> functions_;
+  Memo<std::vector<analysis::SiteTotals>, analysis::Position, analysis::Position> totals_;
+  Memo<SiteTree, analysis::Position, analysis::Position, AllocatorId, bool, SiteMeasure, std::string> tree_;
+};
+
+}  // namespace heapwright::viewer

@@ -1,0 +1,113 @@
+#include <cmath>
+#include <map>
+
+#include "analysis/report/text.hpp"
+#include "viewer/worker/parts.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+std::vector<TimeSpan> gaps_in(const ChartWindow& window) {
+  std::vector<TimeSpan> gaps;
+  for (const analysis::GapSpan& gap : window.capture.status().gaps) {
+    const TimeSpan span{static_cast<double>(gap.from_ns),
+                        static_cast<double>(gap.to_ns.value_or(window.capture.end_ns()))};
+    if (span.to > window.span.from && span.from < window.span.to) gaps.push_back(span);
+  }
+  return gaps;
+}
+
+void add_series(TimelineScene& scene, const ChartWindow& window) {
+  std::vector<double> stacked(window.columns);
+  for (const AllocatorGroup& group : allocator_groups(window.capture)) {
+    std::vector<double> bytes(window.columns);
+    for (const AllocatorId member : group.members) {
+      for (std::size_t column = 0; const analysis::Sample& sample : window.samples(member)) {
+        bytes[column++] += static_cast<double>(sample.max_live_bytes);
+      }
+    }
+    bytes = window.without_gaps(std::move(bytes));
+    std::ranges::transform(stacked, bytes, stacked.begin(), std::plus{});
+    scene.series.push_back({group.name, group.color, std::move(bytes), stacked});
+  }
+}
+
+}  // namespace
+
+std::size_t ChartWindow::column_of(double time) const {
+  const auto count = static_cast<double>(columns);
+  return static_cast<std::size_t>(std::clamp((time - span.from) / span.length() * count, 0.0, count - 1));
+}
+
+std::vector<double> ChartWindow::without_gaps(std::vector<double> values) const {
+  for (const TimeSpan& gap : gaps_in(*this)) {
+    for (std::size_t column = column_of(gap.from) + 1; column < column_of(gap.to); ++column) values[column] = NAN;
+  }
+  return values;
+}
+
+std::vector<AllocatorGroup> allocator_groups(const analysis::Capture& capture) {
+  AllocatorGroup pools{"pools"};
+  std::map<AllocatorId, std::uint64_t> family_peaks;
+  for (const analysis::AllocatorState& allocator : capture.head().allocators()) {
+    if (capture.definitions().allocator(allocator.id)->is_pool()) {
+      pools.members.push_back(allocator.id);
+    } else {
+      family_peaks[allocator.family] = std::max(family_peaks[allocator.family], allocator.peak_bytes);
+    }
+  }
+  // The largest get colours, in order of creation so that they keep them while sizes change.
+  std::vector<AllocatorId> families;
+  families.reserve(family_peaks.size());
+  for (const auto& [family, peak] : family_peaks) families.push_back(family);
+  std::ranges::stable_sort(families, std::greater{}, [&](AllocatorId family) { return family_peaks[family]; });
+  families.resize(std::min(families.size(), color::kSeries.size() - 1));
+  std::ranges::sort(families);
+
+  std::vector<AllocatorGroup> groups;
+  groups.reserve(families.size() + 2);
+  for (const AllocatorId family : families) {
+    groups.push_back({analysis::printable(capture.definitions().allocator_name(family)), color::series(groups.size())});
+  }
+  groups.push_back({"other heaps", color::kOther});
+  for (const analysis::AllocatorState& allocator : capture.head().allocators()) {
+    if (!family_peaks.contains(allocator.family)) continue;
+    groups[std::ranges::find(families, allocator.family) - families.begin()].members.push_back(allocator.id);
+  }
+  pools.color = color::series(families.size());
+  groups.push_back(std::move(pools));
+  std::erase_if(groups, [](const AllocatorGroup& group) { return group.members.empty(); });
+  return groups;
+}
+
+TimelineScene make_timeline(const ChartWindow& window) {
+  const analysis::Capture& capture = window.capture;
+  TimelineScene scene{.window = window.span, .has_frames = !capture.frames().entries.empty(), .gaps = gaps_in(window)};
+  add_series(scene, window);
+
+  const auto column_at = [&](std::uint64_t time_ns) { return window.column_of(static_cast<double>(time_ns)); };
+  for (const FrameBar& bar : frame_bars(capture, window.span)) {
+    if (scene.frames.empty() || column_at(scene.frames.back().start.time_ns) != column_at(bar.start.time_ns)) {
+      scene.frames.push_back(bar);
+    } else if (bar.allocations > scene.frames.back().allocations) {
+      scene.frames.back() = bar;
+    }
+  }
+  for (const analysis::Mark& mark : capture.marks()) {
+    if (!window.span.contains(static_cast<double>(mark.time_ns))) continue;
+    if (!scene.marks.empty() && column_at(scene.marks.back().place.time_ns) == column_at(mark.time_ns)) continue;
+    scene.marks.push_back(
+        {analysis::printable(capture.definitions().name(mark.name)), {mark.position, mark.time_ns, mark.frame}});
+  }
+
+  std::vector<bool> has_fault(window.columns);
+  for (const analysis::FaultInfo& fault : capture.definitions().faults()) {
+    const std::uint64_t time_ns = std::min(fault.time_ns, capture.end_ns());
+    if (!window.span.contains(static_cast<double>(time_ns)) || has_fault[column_at(time_ns)]) continue;
+    has_fault[column_at(time_ns)] = true;
+    scene.faults.push_back({format::kFaultKindNames[static_cast<std::size_t>(fault.kind)], time_ns, fault.id});
+  }
+  return scene;
+}
+
+}  // namespace heapwright::viewer
