@@ -1,1 +1,2 @@
 add_subdirectory(stack)
+add_subdirectory(scan)
