@@ -35,20 +35,7 @@ class StackMerger {
 
 std::vector<SiteTotals> merge_sites(std::span<const SiteTotals> sites, Symbols& symbols, std::size_t depth) {
   StackMerger merged(symbols, depth);
-  std::vector<SiteTotals> sums;
-  absl::flat_hash_map<std::pair<AllocatorId, StackId>, std::size_t> indices;
-  for (const SiteTotals& site : sites) {
-    const auto [index, is_new] = indices.try_emplace({site.allocator, merged(site.stack)}, sums.size());
-    if (is_new) sums.push_back({site.allocator, site.stack});
-    for (const Measure measure :
-         {&SiteTotals::live_blocks, &SiteTotals::live_bytes, &SiteTotals::bytes_at_peak, &SiteTotals::allocations,
-          &SiteTotals::allocated_bytes, &SiteTotals::short_lived_blocks, &SiteTotals::short_lived_bytes}) {
-      // A forged capture can make any sum wrap.
-      std::int64_t& sum = sums[index->second].*measure;
-      __builtin_add_overflow(sum, site.*measure, &sum);
-    }
-  }
-  return sums;
+  return merge_sites(sites, SiteOf(std::ref(merged)));
 }
 
 std::vector<PoolCandidate> merge_pool_candidates(std::span<const PoolCandidate> candidates, Symbols& symbols,

@@ -1,0 +1,88 @@
+#include "analysis/report/findings.hpp"
+
+#include <gmock/gmock.h>
+
+#include "analysis/report/findings_text.hpp"
+#include "analysis/report/wording.hpp"
+#include "tests/support/named_capture.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+using format::FaultKind;
+using format::LeakKind;
+using testing::HasSubstr;
+
+TEST(Findings, AFaultSaysWhatHappenedToWhatAndWhere) {
+  test::NamedCapture source;
+  source.define(format::Fault{.id = format::FaultId{1},
+                              .kind = FaultKind::overflow,
+                              .allocator = source.heap("audio", 1 << 16).id,
+                              .size = 480,
+                              .offset = 480,
+                              .damaged_bytes = 3,
+                              .frame = 1204,
+                              .intact_frame = 1203,
+                              .thread = source.thread("mixer"),
+                              .allocated = source.named({{"Mixer::decode()", "src/audio/mixer.cpp", 88}}),
+                              .detected = source.named({{"Mixer::end_voice()", "src/audio/mixer.cpp", 131}})},
+                "ABC.....");
+  test::OpenedCapture opened(source);
+  EXPECT_EQ(
+      FindingsText(opened.capture.definitions(), opened.symbols).fault(opened.capture.definitions().faults().at(0)),
+      "overflow: 3 bytes written past a 480-byte block of heap \"audio\" (frame 1204, thread \"mixer\")\n"
+      "  allocated  Mixer::decode     src/audio/mixer.cpp:88\n"
+      "  detected   Mixer::end_voice  src/audio/mixer.cpp:131\n"
+      "  damage     41 42 43 at offset 480, found on release; last seen intact in frame 1203\n");
+}
+
+TEST(Findings, HeadlinesNameBothPoolsAndBothFormsAndTellFragmentationFromExhaustion) {
+  test::NamedCapture source;
+  const AllocatorId heap = source.heap("malloc", 1 << 16, AllocatorKind::malloc).id;
+  const AllocatorId bullets = source.pool("bullets", 80, 4).id;
+  const AllocatorId sparks = source.pool("sparks", 80, 4).id;
+  const Capture capture = source.load();
+  const auto headline = [&](const format::Fault& fault) { return fault_headline({fault}, capture.definitions()); };
+  EXPECT_EQ(headline({.kind = FaultKind::wrong_allocator, .allocator = sparks, .owner = bullets, .size = 80}),
+            "wrong-allocator: an 80-byte object of pool \"bullets\" was released to pool \"sparks\" (frame 0)");
+  EXPECT_THAT(
+      headline({.kind = FaultKind::mismatched_release, .allocated_as = format::Form::new_array, .allocator = heap}),
+      HasSubstr("came from new[] and went to free"));
+  EXPECT_THAT(headline({.kind = FaultKind::overflow, .trigger = format::Trigger::guard_page_read, .allocator = heap}),
+              HasSubstr("a read past"));
+  format::Warning warning{.allocator = heap, .requested = 400, .used = 500, .capacity = 1000, .largest_request = 100};
+  EXPECT_THAT(warning_headline(warning, capture.definitions()), HasSubstr("fragmented"));
+  warning.requested = 600;
+  EXPECT_THAT(warning_headline(warning, capture.definitions()), HasSubstr("exhausted"));
+}
+
+TEST(Findings, RealLeaksAreListedByLineAndTheOthersAreSummedUp) {
+  test::NamedCapture source;
+  const auto heap = source.heap("malloc", 1 << 16, AllocatorKind::malloc);
+  source.leak(LeakKind::reachable, heap, source.named({{"cache()"}}), 5, 5000);
+  source.leak(LeakKind::lost, heap, source.named({{"small()"}}), 1, 150);
+  source.leak(LeakKind::lost, heap, source.named({{"load()"}}), 1, 100);
+  source.leak(LeakKind::lost, heap, source.named({{"load()"}}), 2, 100);
+  source.end();
+  test::OpenedCapture opened(source);
+  EXPECT_EQ(FindingsText(opened.capture.definitions(), opened.symbols).leak_report(leak_records(opened.capture)),
+            "lost: 200 bytes in 3 blocks of malloc\n"
+            "  allocated  load  /src/game.cpp:10\n"
+            "lost: 150 bytes in 1 block of malloc\n"
+            "  allocated  small  /src/game.cpp:10\n"
+            "heapwright: 2 leaks, 350 bytes in 4 blocks (reachable 5,000 bytes in 5 blocks)\n");
+}
+
+TEST(Findings, AfterACrashMallocsBlocksAreUnclassifiedAndNobodySaysNoLeaks) {
+  test::NamedCapture source;
+  const StackId stack = source.named({{"load()"}});
+  source.allocate(source.heap("malloc", 1 << 16, AllocatorKind::malloc), 100, stack);
+  source.allocate(source.heap("level", 1 << 16), 999, stack);
+  source.end(format::Ending::killed, 11);
+  test::OpenedCapture opened(source);
+  EXPECT_EQ(FindingsText(opened.capture.definitions(), opened.symbols).leak_report(leak_records(opened.capture)),
+            "heapwright: the leak check at exit was not reached (unclassified 100 bytes in 1 block)\n");
+}
+
+}  // namespace
+}  // namespace heapwright::analysis

@@ -1,0 +1,98 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/named_capture.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+using testing::ElementsAre;
+
+std::vector<std::string_view> functions_of(const std::vector<SourceFrame>& frames) {
+  std::vector<std::string_view> functions;
+  functions.reserve(frames.size());
+  for (const SourceFrame& frame : frames) functions.push_back(frame.function);
+  return functions;
+}
+
+TEST(Folding, OnlyTheLeadingFramesOfHeapwrightAreDropped) {
+  test::NamedCapture source;
+  const StackId stack = source.named({{"borrow", "/opt/include/heapwright/pool.hpp"},
+                                      {"Foo* heapwright::create<Foo>(heapwright::Heap&)"},
+                                      {"Foo::Foo()"},
+                                      {"heapwright::Pool<Foo>::grow()"},
+                                      {"main"}});
+  test::OpenedCapture opened(source);
+  EXPECT_THAT(functions_of(opened.symbols.frames(stack)),
+              ElementsAre("Foo::Foo", "heapwright::Pool<Foo>::grow", "main"));
+}
+
+TEST(Folding, TheFirstUserFrameIsPastWrappersAndTheStandardLibrary) {
+  test::NamedCapture source;
+  const StackId stack = source.named({{"operator new(unsigned long)"},
+                                      {"Engine::alloc(unsigned long)"},
+                                      {"allocate", "/usr/include/c++/12/bits/new_allocator.h"},
+                                      {"void std::vector<int>::push_back(int)"},
+                                      {"leak_with_malloc()"},
+                                      {"std::thread::_Invoker::run()"}});
+  EXPECT_EQ(test::OpenedCapture(source).symbols.user_frames(stack).size(), 4U);
+  test::OpenedCapture opened(source, {.wrappers = {"^Engine::alloc"}});
+  EXPECT_THAT(functions_of(opened.symbols.user_frames(stack)), ElementsAre("leak_with_malloc"));
+  EXPECT_EQ(opened.symbols.frames(stack).size(), 6U);
+}
+
+TEST(Folding, AStackWithNoUserFrameIsShownWhole) {
+  test::NamedCapture source;
+  const StackId stack = source.named({{"std::a()"}, {"std::b()"}});
+  test::OpenedCapture opened(source);
+  EXPECT_THAT(functions_of(opened.symbols.user_frames(stack)), ElementsAre("std::a", "std::b"));
+  EXPECT_TRUE(opened.symbols.user_frames(StackId{999}).empty());
+}
+
+TEST(Folding, StacksWithTheSameLinesAreOneGroupAndUnnamedOnesGoByAddress) {
+  test::NamedCapture source;
+  const StackId first = source.named({{"load()", "a.cpp", 5}});
+  const StackId unrolled = source.named({{"load()", "a.cpp", 5}});
+  const StackId next_line = source.named({{"load()", "a.cpp", 6}});
+  const StackId unnamed = source.stack({0x10});
+  const StackId other_unnamed = source.stack({0x20});
+  test::OpenedCapture opened(source);
+  EXPECT_EQ(opened.symbols.group(first), first);
+  EXPECT_EQ(opened.symbols.group(unrolled), first);
+  EXPECT_EQ(opened.symbols.group(next_line), next_line);
+  EXPECT_NE(opened.symbols.group(unnamed), opened.symbols.group(other_unnamed));
+}
+
+TEST(StoredSymbols, NamesThatFillSeveralChunksAllComeBack) {
+  test::NamedCapture source;
+  std::vector<StackId> stacks;
+  stacks.reserve(1000);
+  for (int index = 0; index < 1000; ++index)
+    stacks.push_back(source.named({{"f", std::string(3000, 'x') + std::to_string(index)}}));
+  test::OpenedCapture opened(source);
+  for (std::size_t index = 0; index < stacks.size(); ++index) {
+    ASSERT_EQ(opened.symbols.frames(stacks[index]).at(0).file.substr(3000), std::to_string(index));
+  }
+}
+
+TEST(StoredSymbols, AMalformedChunkGivesNoNames) {
+  struct Payload {
+    SymbolsHeader header;
+    SymbolEntry entry;
+    std::array<char, 8> texts{'f'};
+  };
+  const auto address = format::Frame::of(ModuleId{1}, 0x10);
+  const std::pair<Payload, const char*> cases[] = {{{{1, 24}, {address, 0, 1, 5, 0}}, "f"},
+                                                   {{{UINT32_MAX, UINT32_MAX}, {address, 0, 1, 5, 0}}, ""},
+                                                   {{{1, 0}, {address, 0, 1, 5, 0}}, ""},
+                                                   {{{1, 24}, {address, 99, 1, 5, 0}}, ""},
+                                                   {{{1, 24}, {address, 0, 1, 5, 1}}, ""}};
+  for (const auto& [payload, function] : cases) {
+    test::NamedCapture source;
+    const StackId stack = source.stack({0x10});
+    source.chunk(format::ChunkKind::symbols, format::bytes_of(payload));
+    EXPECT_EQ(test::OpenedCapture(source).symbols.frames(stack).at(0).function, function);
+  }
+}
+
+}  // namespace
+}  // namespace heapwright::analysis
