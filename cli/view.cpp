@@ -26,7 +26,11 @@ Command view_command() {
                  std::vector<Option>{
                      {"--tab", "NAME", "overview, heap-map, pools, latency, call-sites, frames, leaks or faults"},
                      at_option(),
-                     {"--screenshot", "OUT.png", "Draw the window into a file, and exit"}} +
+                     {"--from", "POINT", "Select the range from here to --at"},
+                     {"--size", "WxH", "The window's size"},
+                     {"--scale", "N", "Enlarge the interface by this factor"},
+                     {"--screenshot", "OUT.png", "Draw the window into a file, and exit"},
+                     {"--dump-text", "OUT", "With --screenshot, also write each visible text and its place"}} +
                  symbol_options(),
       .examples = {{"view", "Choose among running games and recent captures"},
                    {"view --pid 1234", "Attach to a game"},

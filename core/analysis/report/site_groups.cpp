@@ -6,7 +6,6 @@
 namespace heapwright::analysis {
 namespace {
 
-/// Gives each stack the first one that looks the same down to a depth.
 class StackMerger {
  public:
   StackMerger(Symbols& symbols, std::size_t depth) : symbols_(symbols), depth_(depth) {}
@@ -33,9 +32,24 @@ class StackMerger {
 
 }  // namespace
 
+SiteOf stack_merger(Symbols& symbols, std::size_t depth) { return StackMerger(symbols, depth); }
+
 std::vector<SiteTotals> merge_sites(std::span<const SiteTotals> sites, Symbols& symbols, std::size_t depth) {
   StackMerger merged(symbols, depth);
-  return merge_sites(sites, SiteOf(std::ref(merged)));
+  std::vector<SiteTotals> sums;
+  absl::flat_hash_map<std::pair<AllocatorId, StackId>, std::size_t> indices;
+  for (const SiteTotals& site : sites) {
+    const auto [index, is_new] = indices.try_emplace({site.allocator, merged(site.stack)}, sums.size());
+    if (is_new) sums.push_back({site.allocator, site.stack});
+    for (const Measure measure :
+         {&SiteTotals::live_blocks, &SiteTotals::live_bytes, &SiteTotals::bytes_at_peak, &SiteTotals::allocations,
+          &SiteTotals::allocated_bytes, &SiteTotals::short_lived_blocks, &SiteTotals::short_lived_bytes}) {
+      // A forged capture can make any sum wrap.
+      std::int64_t& sum = sums[index->second].*measure;
+      __builtin_add_overflow(sum, site.*measure, &sum);
+    }
+  }
+  return sums;
 }
 
 std::vector<PoolCandidate> merge_pool_candidates(std::span<const PoolCandidate> candidates, Symbols& symbols,

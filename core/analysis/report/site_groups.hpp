@@ -10,8 +10,11 @@ namespace heapwright::analysis {
 
 inline constexpr std::size_t kWholeStack = SIZE_MAX;
 
-/// Adds up the sites of an allocator whose first `depth` user frames have the same functions and lines, or for
-/// kWholeStack all of their frames. Each sum keeps the stack of one of its sites.
+/// Gives one stack for all whose first `depth` user frames have the same functions and lines, or for kWholeStack all
+/// of their frames.
+SiteOf stack_merger(Symbols& symbols, std::size_t depth);
+
+/// Adds up the sites of an allocator that stack_merger() makes one. Each sum keeps the stack of one of its sites.
 std::vector<SiteTotals> merge_sites(std::span<const SiteTotals> sites, Symbols& symbols,
                                     std::size_t depth = kWholeStack);
 

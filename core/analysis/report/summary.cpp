@@ -7,16 +7,6 @@
 namespace heapwright::analysis {
 namespace {
 
-/// With one heap chosen, "peak" is that heap's.
-AllocatorId highest_peak(const State& state, const Matcher& matcher) {
-  const AllocatorState* highest = nullptr;
-  for (const AllocatorState& allocator : state.allocators()) {
-    if (!matcher.takes_allocator(allocator.id)) continue;
-    if (highest == nullptr || allocator.peak_bytes > highest->peak_bytes) highest = &allocator;
-  }
-  return highest != nullptr ? highest->id : AllocatorId{};
-}
-
 /// The slowest that the state has kept, which saves a second seek.
 std::vector<SlowOperation> slowest_of(std::span<const AllocatorSummary> allocators, std::size_t count) {
   std::vector<SlowOperation> slowest;
@@ -34,8 +24,7 @@ std::vector<SlowOperation> slowest_of(std::span<const AllocatorSummary> allocato
 Summary summarise(const Capture& capture, const SummaryQuery& query, const Progress& progress) {
   const Definitions& definitions = capture.definitions();
   const Matcher matcher(query.filter, definitions);
-  const AllocatorId peak_of = query.filter.allocator.empty() ? AllocatorId{} : highest_peak(capture.head(), matcher);
-  const Range range{0, resolve_point(capture, query.point, peak_of)};
+  const Range range{0, resolve_point(capture, query.point, matcher.fullest(capture.head()))};
   const double seek_share = matcher.looks_at_blocks() ? 0.3 : 1;
   Cursor cursor(capture);
   const State& state = cursor.seek(range.to, part_of(progress, 0, seek_share));

@@ -59,8 +59,8 @@ std::vector<std::pair<const AllocatorSummary*, std::string>> named_allocators(co
 }
 
 std::string allocators_text(const Summary& summary) {
-  std::vector<TableRow> heaps{
-      {"heap", "live", "blocks", "peak", "capacity", "largest free", "fragmented", "allocations", "p50", "p99", "max"}};
+  std::vector<TableRow> heaps{{"heap", "live", "blocks", "peak", "capacity", "largest free", "fragmented",
+                               "allocations", "allocate p50", "p99", "max"}};
   std::vector<TableRow> pools{{"pool", "active", "idle", "peak", "borrowed", "returned", "growths"}};
   for (const auto& [allocator, name] : named_allocators(summary)) {
     const AllocatorState& state = allocator->state;
