@@ -11,7 +11,7 @@ endfunction()
 
 add_custom_target(benchmarked_programs)
 add_dependencies(benchmarked_programs heapwright_cli heapwright_preload heapwright_demo heapwright_demo_plain)
-if(TARGET heapwright_viewer)
+if(HEAPWRIGHT_VIEWER)
   add_dependencies(benchmarked_programs heapwright_viewer)
 endif()
 

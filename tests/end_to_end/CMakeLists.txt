@@ -6,3 +6,7 @@ heapwright_test(end_to_end_tests
   DEPENDS heapwright_cli heapwright_preload heapwright_demo heapwright_demo_plain
 )
 target_compile_definitions(end_to_end_tests PRIVATE LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
+target_compile_definitions(end_to_end_tests PRIVATE HAS_VIEWER=$<BOOL:${HEAPWRIGHT_VIEWER}>)
+if(HEAPWRIGHT_VIEWER)
+  add_dependencies(end_to_end_tests heapwright_viewer)
+endif()

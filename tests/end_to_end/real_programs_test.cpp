@@ -23,6 +23,20 @@ class RealProgram : public testing::Test {
       EXPECT_THAT(checked.report.at("faults"), testing::IsEmpty()) << checked.outcome;
       EXPECT_GT(sum_of(entries_with(checked.report.at("heaps"), "name", "malloc"), "allocations"), least_allocations);
     }
+    if (HAS_VIEWER) expect_heap_in_viewer();
+  }
+
+  void expect_heap_in_viewer() const {
+    const VirtualDisplay display;
+    const Outcome viewed = box.heapwright({"view", "game.hwcap", "--tab", "heap-map", "--at", "peak", "--screenshot",
+                                           "map.png", "--dump-text", "map.txt"},
+                                          {{"DISPLAY", display.name()}});
+    ASSERT_EQ(viewed.status, 0) << viewed;
+    EXPECT_THAT(box.read("map.png"), testing::StartsWith("\x89PNG"));
+    const std::string shown = box.read("map.txt");
+    EXPECT_THAT(shown, testing::HasSubstr("malloc"));
+    // The map labels its rows with addresses.
+    EXPECT_THAT(shown, testing::ContainsRegex("0x[0-9a-f]{8}"));
   }
 
   [[nodiscard]] std::vector<Json> leaks(const std::string& kind) const {
@@ -43,9 +57,13 @@ TEST_F(RealProgram, DoomIsUnchangedAndLeaksWhatValgrindFinds) {
   EXPECT_EQ(leaks("lost").size(), 3U);
 }
 
-TEST_F(RealProgram, OpenTtdIsUnchangedAndLosesNothing) {
+TEST_F(RealProgram, OpenTtdIsUnchangedAndLosesNothingButAnAbortedJob) {
   play("openttd", 100'000);
   if (IsSkipped() || HasFatalFailure()) return;
+  // If its link-graph job is still running at exit, OpenTTD does lose that job's paths: LeakSanitizer and
+  // `valgrind --fair-sched=yes` agree.
+  box.write("openttd.supp", "leak:MCF1stPass\nleak:MCF2ndPass\n");
+  checked = check(box, {"--suppressions", "openttd.supp", "game.hwcap"});
   EXPECT_EQ(checked.outcome.status, 0) << checked.outcome;
   EXPECT_THAT(leaks("reachable"), testing::Not(testing::IsEmpty()));
 }
