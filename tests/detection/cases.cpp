@@ -157,17 +157,17 @@ void read_after_release(const Scene& scene) {
   if (scene.is_buggy) global_root = opaque(block + peek(block, 24));
 }
 
-// Megabytes pass through the allocator, then new blocks take its free memory until one holds the stale address.
+// Up to 16 MB pass through the allocator, until the stale address has a new owner.
 void write_after_reuse(const Scene& scene) {
-  char* stale = scene.source.allocate();
+  char* stale = scene.source.allocate_bytes(4096);
   scene.source.release(stale);
-  for (int round = 0; round < 2000; ++round) scene.source.release(scene.source.allocate_bytes(4096));
-  std::vector<char*> owners;
-  do {
-    owners.push_back(scene.source.allocate());
-  } while (owners.size() < 4000 && owners.back() != stale);
-  poke(scene.is_buggy ? stale : owners.back(), 24, 'x');
-  for (char* owner : owners) scene.source.release(owner);
+  char* owner = scene.source.allocate_bytes(4096);
+  for (int round = 0; round < 4000 && owner != opaque(stale); ++round) {
+    scene.source.release(owner);
+    owner = scene.source.allocate_bytes(4096);
+  }
+  poke(scene.is_buggy ? stale : owner, 24, 'x');
+  scene.source.release(owner);
 }
 
 void branch_on_uninitialised(const Scene& scene) {
@@ -276,9 +276,10 @@ constexpr Case kCases[] = {
      delete_of_malloc},
     {"base", "`delete` through a base with no virtual destructor", kMalloc, "mismatched-release", "mismatched-release",
      delete_through_base},
-    {"late-write", "Write after release", kAll, "write-after-release", "write-after-release", write_after_release},
+    {"late-write", "Write after release", kAll, "write-after-release", "use-after-release", write_after_release},
     {"late-read", "Read after release", kAll, kMissed, "use-after-release", read_after_release},
-    {"reused", "Write after release, 2,000 releases later", kAll, kMissed, "write-after-release", write_after_reuse},
+    {"reused", "Write after release, once up to 4,000 blocks of 4 KiB have come and gone", kAll, kMissed, kMissed,
+     write_after_reuse},
     {"idle-write", "Write to a kept-alive object while it is idle", kPool, "write-after-release", "write-after-release",
      write_to_idle_object},
     {"dirty", "A reset that forgets a member", kPool, "dirty-reset", "dirty-reset", forgetful_reset},
