@@ -79,7 +79,7 @@ char* map_guarded(std::size_t bytes, int protection = PROT_READ | PROT_WRITE) {
   const auto page = static_cast<std::size_t>(getpagesize());
   char* usable =
       static_cast<char*>(mmap(nullptr, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) + page;
-  REQUIRE(mprotect(usable, bytes, protection) == 0);
+  REQUIRE(bytes == 0 || mprotect(usable, bytes, protection) == 0);
   return usable;
 }
 
