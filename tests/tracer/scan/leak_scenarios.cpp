@@ -176,6 +176,21 @@ void moving_between_slots() {
   });
 }
 
+/// Allocations, moves, releases and starts of threads are all under way at exit.
+void among_busy_threads() {
+  const auto churn = [] {
+    Slot held = std::malloc(24);
+    for (std::size_t bytes = 32; bytes < 1 << 20; bytes *= 8) held = std::realloc(held, bytes);
+    std::free(held);
+  };
+  for (const bool starts_threads : {false, false, true, true}) {
+    leave_running([churn, starts_threads] {
+      for (is_ready = true;;) starts_threads ? std::thread(churn).join() : churn();
+    });
+  }
+  plant(global_slot);
+}
+
 void in_dead_frames_of_thread() {
   leave_running([] {
     strew_deep_stack();
@@ -335,6 +350,7 @@ constexpr std::array kScenarios{SCENARIO(in_global),
                                 SCENARIO(on_other_stack),
                                 SCENARIO(in_other_thread_local),
                                 SCENARIO(in_register),
+                                SCENARIO(among_busy_threads),
                                 SCENARIO(moving_between_slots),
                                 Scenario{"in_dead_frames", strew_stack},
                                 SCENARIO(in_dead_frames_of_thread),

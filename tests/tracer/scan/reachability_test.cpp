@@ -104,6 +104,13 @@ TEST(LeakScan, AThreadsOwnStackStaysARootWhileItRunsAFiber) {
   EXPECT_THAT(kept("exiting_from_fiber"), ElementsAre(Pair("reachable", kFirst)));
 }
 
+// No twin: the busy threads' stale copies can name the place of a later block.
+TEST(LeakScan, NothingIsLostInTheMiddleOfAnotherThreadsAllocation) {
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_THAT(kept("among_busy_threads"), testing::Each(testing::Key(testing::AnyOf("reachable", "possible"))));
+  }
+}
+
 TEST(LeakScan, ReleasedMemoryIsNoRootEvenWithoutPoison) {
   EXPECT_THAT(scan("leak-scenarios", "in_released_block", "dropped", "profile"), ElementsAre(Pair("lost", kFirst)));
 }
