@@ -91,10 +91,10 @@ int check(const Arguments& arguments) {
   const analysis::Verdict verdict = std::move(gate).finish();
   text += analysis::verdict_text(verdict);
   const auto& outputs = check_output_options();
-  const bool is_stdout_taken = runs_program || std::any_of(outputs.begin(), outputs.end(), [&](const auto& option) {
-                                 return arguments.text(option) == "-";
-                               });
-  (is_stdout_taken ? print_to_stderr : print)(text);
+  const bool goes_to_stderr =
+      runs_program || verdict.outcome() == analysis::Outcome::error ||
+      std::any_of(outputs.begin(), outputs.end(), [&](const auto& option) { return arguments.text(option) == "-"; });
+  (goes_to_stderr ? print_to_stderr : print)(text);
 
   const auto write = [&](const char* option, const auto& make_text) {
     if (arguments.has(option)) analysis::write_text_file(arguments.text(option), make_text());

@@ -1,0 +1,10 @@
+foreach(program cli_subject cli_subject_static)
+  add_executable(${program} programs/subject.c)
+  target_compile_options(${program} PRIVATE -O0 -g)
+endforeach()
+target_link_options(cli_subject_static PRIVATE -static)
+
+heapwright_test(heapwright_cli_tests
+  SOURCES check_test.cpp main_test.cpp report_test.cpp run_test.cpp
+  LIBRARIES heapwright_capture_builder heapwright_test_process
+  DEPENDS heapwright_cli cli_subject cli_subject_static)
