@@ -6,6 +6,9 @@ target_compile_features(heapwright_headers INTERFACE cxx_std_20)
 function(heapwright_allocator_library target export_name)
   add_library(${target} STATIC
     build_marker.cpp
+    c/heap_api.cpp
+    c/pool_api.cpp
+    c/session_api.cpp
     failure.cpp
     heap.cpp
     heap_shortage.cpp
@@ -28,6 +31,8 @@ function(heapwright_allocator_library target export_name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  # A project that enables only C would otherwise not link the C++ library.
+  target_link_libraries(${target} INTERFACE $<$<LINK_LANGUAGE:C>:stdc++>)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${export_name})
   install(TARGETS ${target} EXPORT heapwright-${export_name}-targets)
 endfunction()
@@ -39,8 +44,7 @@ heapwright_allocator_library(heapwright_core core)
 set_target_properties(heapwright_core PROPERTIES OUTPUT_NAME heapwright-core)
 install(DIRECTORY include/ TYPE INCLUDE)
 
-file(STRINGS ${PROJECT_SOURCE_DIR}/tracer/CMakeLists.txt has_runtime REGEX heapwright_tracer_runtime)
-if(HEAPWRIGHT_TOOLS AND has_runtime)
+if(HEAPWRIGHT_TOOLS)
   heapwright_allocator_library(heapwright_traced tracer)
   set_target_properties(heapwright_traced PROPERTIES OUTPUT_NAME heapwright-traced)
   target_compile_definitions(heapwright_traced PUBLIC HEAPWRIGHT_TRACED)

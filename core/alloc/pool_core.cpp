@@ -59,7 +59,7 @@ PoolCore::PoolCore(const Setup& setup) noexcept
       name_(setup.name) {
   const bool is_watched = !kIsTraced && os::checker::is_present();
   can_release_at_once_ = setup.is_simple && !kIsTraced && !is_watched;
-  is_quick_ = can_release_at_once_ && !is_locked_ && layout_.stride_bytes == object_bytes_;
+  is_quick_ = can_release_at_once_ && !is_locked_ && layout_.stride_bytes == setup.type_bytes;
   // A leak checker skips forbidden memory, and would call what such an object owns a leak.
   keeps_idle_objects_visible_ = is_watched && setup.may_own_memory;
 }

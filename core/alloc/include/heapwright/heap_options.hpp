@@ -65,7 +65,7 @@ struct OutOfMemory {
   /// What check mode's guards take of the heap, and the shipping build would have free.
   std::size_t guard_bytes;
   HeapStats stats;
-  /// All of that as a sentence, for a log.
+  /// All of that as a sentence, for a log. A zero byte follows it.
   std::string_view message;
 };
 

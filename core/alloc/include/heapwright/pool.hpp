@@ -22,7 +22,9 @@ template <class T>
 class Pool {
  public:
   Pool() : Pool(PoolOptions<T>{}) {}
-  explicit Pool(PoolOptions<T> options);
+  explicit Pool(PoolOptions<T> options) : Pool(std::move(options), detail::ObjectBytes{sizeof(T)}) {}
+  /// For the C interface only.
+  Pool(PoolOptions<T> options, detail::ObjectBytes bytes);
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
   /// Destroys every object. The tracer reports the active ones as leaks.

@@ -15,6 +15,10 @@
 namespace heapwright::detail {
 inline namespace HEAPWRIGHT_BUILD {
 
+struct ObjectBytes {
+  std::size_t count;
+};
+
 /// A pool's memory and books: all of it that does not depend on the objects' type. It never runs the game's code.
 ///
 /// Memory comes in chunks that double, so there are few, and an object's slot is found by arithmetic within its
@@ -24,6 +28,8 @@ class PoolCore {
   struct Setup {
     std::string_view name;
     std::size_t object_bytes;
+    /// The stride that quick_find() is compiled for.
+    std::size_t type_bytes;
     std::size_t alignment;
     std::size_t grow_by;
     std::size_t max;

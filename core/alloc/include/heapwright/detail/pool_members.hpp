@@ -5,9 +5,10 @@ namespace heapwright {
 inline namespace HEAPWRIGHT_BUILD {
 
 template <class T>
-Pool<T>::Pool(PoolOptions<T> options)
+Pool<T>::Pool(PoolOptions<T> options, detail::ObjectBytes bytes)
     : core_({.name = options.name.empty() ? detail::type_name<T>() : options.name,
-             .object_bytes = sizeof(T),
+             .object_bytes = bytes.count,
+             .type_bytes = sizeof(T),
              .alignment = options.alignment > alignof(T) ? options.alignment : alignof(T),
              .grow_by = options.grow_by,
              .max = options.max,

@@ -1,0 +1,72 @@
+#include "alloc/c/handles.hpp"
+
+namespace heapwright::c {
+namespace {
+
+constinit thread_local hw_status last_status = HW_OK;
+
+/// Tags without a scope. It has no destructor, so a thread pays nothing for it when it ends.
+struct TagStack {
+  static constexpr std::size_t kMaxDepth = 64;
+
+  struct alignas(Tag) Place {
+    std::array<std::byte, sizeof(Tag)> bytes;
+    bool holds_tag;
+  };
+
+  std::array<Place, kMaxDepth> places;
+  /// Counts the pushes that failed too, so that every pop matches its own push.
+  std::size_t depth;
+};
+constinit thread_local TagStack tags{};
+
+}  // namespace
+
+hw_status fail(hw_status status) noexcept { return last_status = status; }
+
+extern "C" {
+
+HW_API hw_status hw_last_status() { return last_status; }
+
+HW_API const char* hw_status_text(hw_status status) {
+  switch (status) {
+    case HW_OK: return "no error";
+    case HW_INVALID_HANDLE: return "the handle is null, or has been destroyed";
+    case HW_INVALID_ARGUMENT: return "an argument is not valid";
+    case HW_OUT_OF_MEMORY: return "out of memory";
+    case HW_REFUSED: return "refused in this state";
+    case HW_DAMAGED: return "memory is damaged";
+    case HW_TOO_MANY: return "too many heaps, pools or nested tags";
+  }
+  return "unknown status";
+}
+
+HW_API void hw_frame() { frame(); }
+
+HW_API hw_status hw_mark(const char* name) {
+  if (name == nullptr) return fail(HW_INVALID_ARGUMENT);
+  mark(name);
+  return HW_OK;
+}
+
+HW_API hw_status hw_tag_push(const char* name) {
+  if (tags.depth++ >= TagStack::kMaxDepth) return fail(HW_TOO_MANY);
+  TagStack::Place& place = tags.places[tags.depth - 1];
+  place.holds_tag = name != nullptr;
+  if (name == nullptr) return fail(HW_INVALID_ARGUMENT);
+  new (place.bytes.data()) Tag(name);
+  return HW_OK;
+}
+
+HW_API hw_status hw_tag_pop() {
+  if (tags.depth == 0) return fail(HW_REFUSED);
+  if (--tags.depth >= TagStack::kMaxDepth) return HW_OK;
+  TagStack::Place& place = tags.places[tags.depth];
+  if (place.holds_tag) std::launder(reinterpret_cast<Tag*>(place.bytes.data()))->~Tag();
+  return HW_OK;
+}
+
+HW_API hw_status hw_sweep() { return status_of(sweep(), HW_DAMAGED); }
+
+}  // extern "C"
+}  // namespace heapwright::c

@@ -1,0 +1,176 @@
+/* Heapwright's C interface. It is the same in both builds: the library that is linked decides.
+ *
+ * A null or destroyed handle is an error, never a crash. A function that returns no hw_status leaves the cause of a
+ * failure in hw_last_status(). A struct starts with its own size, so that later versions can add to its end; set
+ * that, and leave what you do not need at zero. Callbacks must return normally. */
+#ifndef HEAPWRIGHT_HEAPWRIGHT_H
+#define HEAPWRIGHT_HEAPWRIGHT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__ELF__) || defined(__APPLE__)
+#define HW_API __attribute__((visibility("default")))
+#else
+#define HW_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming): this is C. */
+
+typedef enum hw_status {
+  HW_OK = 0,
+  HW_INVALID_HANDLE = 1,
+  HW_INVALID_ARGUMENT = 2,
+  HW_OUT_OF_MEMORY = 3,
+  /* Nothing was done: the object is not active, the region is in use, the heap has others carved from it. */
+  HW_REFUSED = 4,
+  HW_DAMAGED = 5,
+  /* Over 4,096 heaps, 4,096 pools or 64 nested tags. */
+  HW_TOO_MANY = 6
+} hw_status;
+
+/* The cause of this thread's latest failure. A success leaves it as it is. */
+HW_API hw_status hw_last_status(void);
+HW_API const char* hw_status_text(hw_status status);
+
+/* Heaps. heapwright/heap.hpp describes each operation. */
+
+typedef struct hw_heap hw_heap;
+
+enum { HW_THREADING_LOCKED = 0, HW_THREADING_NONE = 1, HW_THREADING_PER_THREAD = 2 };
+
+typedef struct hw_heap_options {
+  size_t struct_size;
+  const char* name;
+  size_t bytes;
+  /* The caller's `bytes` of memory, or null. */
+  void* memory;
+  hw_heap* parent;
+  /* 0 for a fixed size, SIZE_MAX for no limit. */
+  size_t max_bytes;
+  /* 0 doubles the capacity. */
+  size_t grow_by_bytes;
+  uint32_t threading;
+  /* 0 for 90; over 100 for never. */
+  uint32_t warn_at_percent;
+  bool prefault;
+  void (*on_usage_warning)(void* context, size_t used_bytes);
+  /* Returns true if it has made room. */
+  bool (*on_out_of_memory)(void* context, size_t requested_bytes, bool is_fragmented, const char* message);
+  void* context;
+} hw_heap_options;
+
+typedef struct hw_heap_stats {
+  size_t struct_size;
+  uint64_t capacity_bytes;
+  uint64_t used_bytes;
+  uint64_t free_bytes;
+  uint64_t peak_used_bytes;
+  uint64_t live_blocks;
+  uint64_t allocations;
+  uint64_t releases;
+  uint64_t failures;
+  uint64_t growths;
+  uint64_t usage_warnings;
+} hw_heap_stats;
+
+/* Of a fixed size, and thread-safe. Null on failure. */
+HW_API hw_heap* hw_heap_create(const char* name, size_t bytes);
+HW_API hw_heap* hw_heap_create_with(const hw_heap_options* options);
+/* Refused while a heap or pool that was carved from it exists. No other thread may be using the heap. */
+HW_API void hw_heap_destroy(hw_heap* heap);
+
+HW_API void* hw_heap_allocate(hw_heap* heap, size_t size);
+HW_API void* hw_heap_allocate_aligned(hw_heap* heap, size_t size, size_t alignment);
+HW_API void* hw_heap_allocate_zeroed(hw_heap* heap, size_t count, size_t size);
+HW_API void* hw_heap_reallocate(hw_heap* heap, void* block, size_t size);
+HW_API void hw_heap_deallocate(hw_heap* heap, void* block);
+HW_API size_t hw_heap_usable_size(hw_heap* heap, const void* block);
+HW_API bool hw_heap_owns(hw_heap* heap, const void* address);
+
+HW_API hw_status hw_heap_reset(hw_heap* heap);
+HW_API hw_status hw_heap_add_region(hw_heap* heap, void* memory, size_t bytes);
+HW_API hw_status hw_heap_remove_region(hw_heap* heap, void* memory);
+HW_API size_t hw_heap_trim(hw_heap* heap);
+
+HW_API hw_status hw_heap_get_stats(hw_heap* heap, hw_heap_stats* stats);
+HW_API size_t hw_heap_largest_request(hw_heap* heap);
+/* Visits the live blocks. The heap is locked meanwhile, so `visit` must not use it. */
+HW_API hw_status hw_heap_for_each(hw_heap* heap, void (*visit)(void* context, void* block, size_t usable_bytes),
+                                  void* context);
+HW_API hw_status hw_heap_verify(hw_heap* heap);
+
+/* Pools of uninitialised objects. heapwright/pool.hpp describes each operation. */
+
+typedef struct hw_pool hw_pool;
+
+typedef struct hw_pool_options {
+  size_t struct_size;
+  const char* name;
+  size_t object_bytes;
+  /* 0 for the largest power of two, up to 16, that divides object_bytes. */
+  size_t alignment;
+  size_t initial;
+  /* 0 for 32. For a pool that does not grow, set max to initial. */
+  size_t grow_by;
+  /* 0 for no limit. */
+  size_t max;
+  hw_heap* parent;
+  bool single_threaded;
+} hw_pool_options;
+
+typedef struct hw_pool_stats {
+  size_t struct_size;
+  uint64_t capacity;
+  uint64_t active;
+  uint64_t pending;
+  uint64_t idle;
+  uint64_t peak_active;
+  uint64_t borrowed;
+  uint64_t returned;
+  uint64_t growths;
+  uint64_t failures;
+  uint64_t refused_releases;
+} hw_pool_stats;
+
+/* Without a limit, and thread-safe. Null on failure. */
+HW_API hw_pool* hw_pool_create(const char* name, size_t object_bytes);
+HW_API hw_pool* hw_pool_create_with(const hw_pool_options* options);
+/* No other thread may be using the pool. */
+HW_API void hw_pool_destroy(hw_pool* pool);
+
+HW_API void* hw_pool_borrow(hw_pool* pool);
+HW_API hw_status hw_pool_release(hw_pool* pool, void* object);
+HW_API hw_status hw_pool_release_later(hw_pool* pool, void* object);
+HW_API size_t hw_pool_collect(hw_pool* pool);
+HW_API hw_status hw_pool_release_all(hw_pool* pool);
+HW_API size_t hw_pool_prewarm(hw_pool* pool, size_t count);
+HW_API size_t hw_pool_trim(hw_pool* pool, size_t keep);
+
+HW_API hw_status hw_pool_get_stats(hw_pool* pool, hw_pool_stats* stats);
+/* Visits the active objects. `visit` may borrow and release. */
+HW_API hw_status hw_pool_for_each(hw_pool* pool, void (*visit)(void* context, void* object), void* context);
+HW_API hw_status hw_pool_verify(hw_pool* pool);
+
+/* Frames, marks and tags. The shipping build records nothing. */
+
+HW_API void hw_frame(void);
+HW_API hw_status hw_mark(const char* name);
+/* Labels this thread's allocations until the matching pop. A push that failed needs its pop too. */
+HW_API hw_status hw_tag_push(const char* name);
+HW_API hw_status hw_tag_pop(void);
+/* Checks the canaries and poison of every heap and pool now. */
+HW_API hw_status hw_sweep(void);
+
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
