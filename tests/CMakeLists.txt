@@ -8,7 +8,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
 # Tests with the label "sanitizable" also run under ASan/UBSan and TSan. Test code is not optimised,
 # which halves the time that it takes to compile.
 function(heapwright_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "SOURCES;LIBRARIES;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL;PREFIX" "SOURCES;LIBRARIES;DEPENDS")
   add_executable(${name} ${arg_SOURCES})
   heapwright_target(${name})
   target_compile_options(${name} PRIVATE -O0 -g1)
@@ -21,7 +21,8 @@ function(heapwright_test name)
   else()
     set(arg_LABEL plain)
   endif()
-  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS ${arg_LABEL})
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 TEST_PREFIX "${arg_PREFIX}"
+                       PROPERTIES TIMEOUT 300 LABELS ${arg_LABEL})
 endfunction()
 add_custom_target(sanitizable_tests)
 

@@ -39,14 +39,13 @@ std::map<std::string, long> worst_instructions(std::size_t live_blocks) {
   if (outcome.status != 0) throw std::runtime_error("Callgrind failed:\n" + outcome.err);
 
   const std::string trigger = "desc: Trigger: --dump-after=counted_";
-  const std::string summary = "summary: ";
+  const std::string totals = "totals: ";
   std::map<std::string, long> worst;
   std::string operation;
   std::ifstream counts(box.path("counts"));
   for (std::string line; std::getline(counts, line);) {
     if (line.starts_with(trigger)) operation = line.substr(trigger.size());
-    if (line.starts_with(summary) && line != summary)
-      worst[operation] = std::max(worst[operation], std::stol(line.substr(summary.size())));
+    if (line.starts_with(totals)) worst[operation] = std::max(worst[operation], std::stol(line.substr(totals.size())));
   }
   return worst;
 }
