@@ -42,6 +42,13 @@ INSTANTIATE_TEST_SUITE_P(Process, StackCapture,
 #if defined(__x86_64__)
 INSTANTIATE_TEST_SUITE_P(FastPath, StackCapture, testing::Values("little_stack", "generated_code", "damaged_frames"),
                          kScenarioName);
+
+TEST(StackVerification, ReportsADifferenceAndKeepsLibunwindsStack) {
+  const Outcome outcome =
+      Sandbox().run({test_program("stack-scenarios"), "planted_difference"}, {{"HEAPWRIGHT_VERIFY_STACKS", "1"}});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.err, testing::HasSubstr("stacks differ"));
+}
 #endif
 
 }  // namespace

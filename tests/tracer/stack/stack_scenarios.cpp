@@ -243,6 +243,19 @@ call_with_wrong_table:
   .popsection
 )");
 
+/// Gives the fast path a wrong stack pointer, above which it finds only zeros. libunwind does not use it.
+[[gnu::noinline]] format::StackId capture_from_wrong_site() {
+  const std::array<std::uintptr_t, 256> zeros{};
+  const format::StackId stack = tracer::stacks::capture({HEAPWRIGHT_CALL_SITE().return_address, zeros.data()});
+  keep(&zeros);
+  return stack;
+}
+
+void planted_difference() {
+  const Caller self = NOTE_CALLER(nullptr);
+  require_callers(capture_from_wrong_site(), &self);
+}
+
 void damaged_frames() {
   constexpr std::array<std::uintptr_t, 2> kNoCode{0, 0x4141414141414141};
   constexpr std::array<std::uintptr_t, 2> kZeros{};
@@ -270,7 +283,7 @@ std::span<const StackScenario> stack_scenarios() {
         StackScenario{"reloaded_plugins", reloaded_plugins},
 #if defined(__x86_64__)
         StackScenario{"little_stack", little_stack}, StackScenario{"generated_code", generated_code},
-        StackScenario{"damaged_frames", damaged_frames},
+        StackScenario{"planted_difference", planted_difference}, StackScenario{"damaged_frames", damaged_frames},
 #endif
   };
   return kAll;
