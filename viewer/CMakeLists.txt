@@ -27,5 +27,7 @@ add_executable(heapwright_viewer main.cpp options.cpp window/input_queue.cpp win
 heapwright_target(heapwright_viewer)
 set_target_properties(heapwright_viewer PROPERTIES OUTPUT_NAME heapwright-viewer)
 target_compile_definitions(heapwright_viewer PRIVATE HEAPWRIGHT_VERSION="${PROJECT_VERSION}")
+# For the whole target, because a unity build includes the OpenGL headers only once.
+target_compile_definitions(heapwright_viewer PRIVATE GL_GLEXT_PROTOTYPES=)
 target_link_libraries(heapwright_viewer PRIVATE heapwright_viewer_ui PkgConfig::graphics CLI11::CLI11)
 install(TARGETS heapwright_viewer)
