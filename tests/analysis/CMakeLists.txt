@@ -1,1 +1,16 @@
 add_subdirectory(gate)
+heapwright_test(analysis_tests
+  SOURCES
+    model/capture_test.cpp
+    model/state_test.cpp
+    questions/holes_test.cpp
+    questions/sites_test.cpp
+    questions/sizes_test.cpp
+  LIBRARIES heapwright_capture_builder heapwright::core
+  LABEL sanitizable
+)
+add_subdirectory(commands)
+
+add_executable(analysis_scaling EXCLUDE_FROM_ALL bench/scaling.cpp)
+heapwright_target(analysis_scaling)
+target_link_libraries(analysis_scaling PRIVATE heapwright_capture_builder)

@@ -54,16 +54,17 @@ bool Definitions::add_record(const DefinitionView& record) {
     case DefinitionKind::module: {
       const auto module = record.as<format::Module>();
       if (module.id == ModuleId{} || module.build_id_bytes > module.build_id.size()) return false;
-      modules_.try_emplace(module.id, ModuleInfo{module, std::string(record.text())});
+      modules_[module.id] = {module, std::string(record.text())};
       return true;
     }
     case DefinitionKind::name: {
       const NameId id = record.as<format::Name>().id;
       if (id == NameId{} || record.tail.size() > format::kMaxNameBytes) return false;
-      if (names_.contains(id)) return true;
+      // The child of a fork may give an id another meaning.
+      if (names_.contains(id) && find_name(name(id)) == id) names_by_text_.erase(names_[id].text);
       std::string text(record.text());
       const NameId first = names_by_text_.try_emplace(text, id).first->second;
-      names_.emplace(id, NameEntry{std::move(text), first});
+      names_[id] = {std::move(text), first};
       return true;
     }
     case DefinitionKind::thread: {

@@ -1,0 +1,20 @@
+function(scenario_game name library optimisation)
+  add_executable(${name} scenario_game.cpp)
+  heapwright_target(${name})
+  target_compile_options(${name} PRIVATE -g ${optimisation})
+  target_link_libraries(${name} PRIVATE ${library})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+scenario_game(scenario_game heapwright::tracer -O0)
+scenario_game(scenario_game_optimised heapwright::tracer -O1)
+scenario_game(scenario_game_plain heapwright::core -O0)
+
+file(GLOB go_tool_folders /usr/lib/go*/pkg/tool/*)
+find_program(HEAPWRIGHT_PPROF pprof PATHS ${go_tool_folders})
+
+heapwright_test(question_command_tests
+  SOURCES commands_test.cpp
+  LIBRARIES heapwright_capture_builder heapwright_test_process
+  DEPENDS heapwright_cli heapwright_preload scenario_game scenario_game_optimised scenario_game_plain
+)
+target_compile_definitions(question_command_tests PRIVATE HEAPWRIGHT_PPROF="${HEAPWRIGHT_PPROF}")

@@ -1,0 +1,186 @@
+// frames, diff, holes, size and export, as a user runs them on a real capture.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/capture_builder.hpp"
+#include "tests/support/process/sandbox.hpp"
+
+namespace heapwright::test {
+namespace {
+
+using nlohmann::json;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+class Questions : public testing::Test {
+ protected:
+  void record(const std::string& capture, const std::string& mode = "profile", const std::string& cache_entries = "10",
+              const std::string& program = "scenario_game") const {
+    const Outcome outcome = box.heapwright(
+        {"run", "--no-malloc", "--mode", mode, "-o", capture, "--", test_program(program), "8000000", cache_entries});
+    ASSERT_EQ(outcome.status, 0) << outcome;
+  }
+
+  /// The text, with the JSON in `answer`.
+  std::string ask(std::vector<std::string> words) {
+    words.insert(words.end(), {"--json", "answer.json"});
+    const Outcome outcome = box.heapwright(words);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    answer = json::parse(box.read("answer.json"));
+    return outcome.out;
+  }
+
+  [[nodiscard]] std::string exported(const std::string& capture, std::vector<std::string> options) const {
+    const std::string path = capture + ".out";
+    options.insert(options.begin(), {"export", capture, "-o", path, "--format"});
+    const Outcome outcome = box.heapwright(options);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return box.read(path);
+  }
+
+  static std::string function_of(const json& site) { return site.at("stack").at(0).at("function"); }
+
+  Sandbox box;
+  json answer;
+};
+
+TEST_F(Questions, HolesNamesTheSurvivorsAndAdmitsCheckMode) {
+  for (const std::string mode : {"profile", "check"}) {
+    record("game.hwcap", mode);
+    const std::string text = ask({"holes", "game.hwcap", "--heap", "level", "--at", "unloaded"});
+    EXPECT_THAT(text, ContainsRegex("201 holes.*keep_handle +[^ ]*scenario_game.cpp:"));
+    const json& pin = answer.at("pins").at(0);
+    EXPECT_THAT(function_of(pin), HasSubstr("keep_handle"));
+    EXPECT_EQ(pin.at("blocks"), 200);
+    EXPECT_EQ(pin.at("bytes"), 4800);
+    EXPECT_EQ(pin.at("largest_free_bytes_without"), 8'000'000 - 16);
+    EXPECT_EQ(answer.at("approximate"), mode == "check");
+    EXPECT_EQ(text.find("approximate") != text.npos, mode == "check");
+  }
+}
+
+TEST_F(Questions, ShippingGameSurvivesAtThePrintedSizeAndNotOnePercentBelow) {
+  const auto status_at = [&](std::uint64_t bytes) {
+    return box.run({test_program("scenario_game_plain"), std::to_string(bytes), "10"}).status;
+  };
+  for (const std::string mode : {"profile", "check"}) {
+    record("game.hwcap", mode);
+    ask({"size", "game.hwcap", "--headroom", "10"});
+    const json& heap = answer.at("heaps").at(0);
+    const std::uint64_t minimum = heap.at("minimum_bytes");
+    EXPECT_GT(minimum, heap.at("peak_used_bytes").get<std::uint64_t>() * 102 / 100) << "the log fits no hole";
+    EXPECT_EQ(status_at(minimum), 0);
+    EXPECT_EQ(status_at(minimum * 99 / 100), 1);
+    EXPECT_EQ(status_at(heap.at("recommended_bytes")), 0);
+    EXPECT_NEAR(heap.at("recommended_bytes").get<double>(), 1.1 * static_cast<double>(minimum), 17);
+    EXPECT_EQ(answer.at("approximate"), false);
+    EXPECT_EQ(answer.at("pools").at(0).at("initial"), 16);
+  }
+  ask({"size", "game.hwcap", "--tag", "particles"});
+  EXPECT_EQ(answer.at("heaps").at(0).at("name"), "particles");
+  EXPECT_EQ(answer.at("heaps").at(0).at("minimum_bytes"), 64 + 16);
+}
+
+TEST_F(Questions, FramesFindsTheBurstAndItsSite) {
+  record("game.hwcap");
+  EXPECT_THAT(ask({"frames", "game.hwcap", "--top", "1"}), ContainsRegex(" 13 .*5,016.*5,000.*explode"));
+  ASSERT_EQ(answer.at("frames").size(), 1);
+  const json& frame = answer.at("frames").at(0);
+  EXPECT_EQ(frame.at("frame"), 13);
+  EXPECT_EQ(frame.at("allocations"), 5016);
+  EXPECT_EQ(frame.at("bytes"), 5000 * 48 + 16 * sizeof(long));
+}
+
+TEST_F(Questions, DiffIsSignedWithinARunAndMatchesSitesAcrossBuilds) {
+  record("old.hwcap");
+  ask({"diff", "old.hwcap", "--from", "start of level", "--to", "end"});
+  ASSERT_EQ(answer.at("sites").size(), 2);
+  EXPECT_THAT(function_of(answer["sites"][0]), HasSubstr("keep_handle"));
+  EXPECT_EQ(answer["sites"][1].at("bytes"), 1000);
+  EXPECT_THAT(ask({"diff", "old.hwcap", "--from", "end", "--to", "unloaded"}), ContainsRegex("-10 +level .*cache_entry"));
+
+  record("new.hwcap", "check", "35", "scenario_game_optimised");
+  EXPECT_THAT(ask({"diff", "old.hwcap", "new.hwcap"}), ContainsRegex("\\+25 +level .*cache_entry"));
+  ASSERT_EQ(answer.at("sites").size(), 1) << answer;
+  EXPECT_EQ(answer["sites"][0].at("bytes"), 2500);
+}
+
+TEST_F(Questions, PprofMergesTheExportsOfTwoBuilds) {
+  record("old.hwcap");
+  record("new.hwcap", "check", "35", "scenario_game_optimised");
+  EXPECT_THAT(exported("old.hwcap", {"pprof"}), testing::StartsWith("\x1f\x8b"));
+  EXPECT_THAT(exported("new.hwcap", {"pprof"}), testing::StartsWith("\x1f\x8b"));
+  const auto top = [&](const std::string& option) {
+    const Outcome outcome = box.run({HEAPWRIGHT_PPROF, "-top", "-unit=B", option, "old.hwcap.out", "new.hwcap.out"});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return outcome.out;
+  };
+  EXPECT_THAT(top("-inuse_space"), ContainsRegex("of 14100B total.* 9600B [^\n]*keep_handle\n +4500B [^\n]*cache_entry"));
+  EXPECT_THAT(top("-alloc_objects"), ContainsRegex(" 10000B? [^\n]*explode"));
+}
+
+TEST_F(Questions, MsPrintReadsTheMassifExport) {
+  record("game.hwcap");
+  EXPECT_THAT(exported("game.hwcap", {"massif"}), HasSubstr("mem_heap_B=5800\n"));
+  const Outcome printed = box.run({"/usr/bin/ms_print", "game.hwcap.out"});
+  EXPECT_EQ(printed.status, 0) << printed;
+  EXPECT_EQ(printed.err, "");
+  EXPECT_THAT(printed.out, ContainsRegex("\\(peak\\).*->99\\.[0-9]+% [^\n]*load_mesh \\(scenario_game.cpp:"));
+}
+
+TEST_F(Questions, FoldedAndCsvAndTraceEventsHoldTheSameRun) {
+  record("game.hwcap");
+  EXPECT_THAT(exported("game.hwcap", {"folded"}), ContainsRegex("^\\[level\\];main;[^\n]*cache_entry 1000\n"));
+  EXPECT_THAT(exported("game.hwcap", {"folded", "--measure", "allocations", "--tag", "particles"}),
+              testing::MatchesRegex("\\[level\\];main;[^\n]*explode 5000\n"));
+  EXPECT_THAT(exported("game.hwcap", {"CSV"}), ContainsRegex("keep_handle\",\"[^\n]*\",[0-9]+,200,4800,4800,200,4800,0,0,"));
+
+  std::map<std::string, std::vector<json>> events;
+  const json trace = json::parse(exported("game.hwcap", {"trace-event"}));
+  for (const json& event : trace.at("traceEvents")) events[event.at("name")].push_back(event);
+  EXPECT_EQ(events["frame"].at(13).at("args").at("allocations"), 5016);
+  EXPECT_EQ(events["unloaded"].at(0).at("ph"), "i");
+  EXPECT_EQ(events["heap \"level\""].at(0).at("ph"), "C");
+}
+
+TEST_F(Questions, UsersTextStaysTextInEachExport) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("=a;b\"c\n\xFF", 4096);
+  builder.allocate(heap, 10, builder.stack({0x10}));
+  builder.define(format::Fault{.id = format::FaultId{1}, .allocator = heap.id});
+  builder.end();
+  builder.save(box.path("odd.hwcap"));
+  EXPECT_THAT(exported("odd.hwcap", {"csv"}), HasSubstr("\r\n\"'=a;b\"\"c\\x0"));
+  EXPECT_THAT(exported("odd.hwcap", {"folded"}), testing::MatchesRegex("[^;\n]*;game\\+0x10 10\n"));
+  EXPECT_THAT(json::parse(exported("odd.hwcap", {"trace-event"})).dump(), HasSubstr(R"("name":"overflow")"));
+}
+
+TEST_F(Questions, CutCaptureIsAnsweredWithACaveatButAGapIsNot) {
+  CaptureBuilder builder;
+  builder.allocate(builder.heap("heap", 4096), 10);
+  builder.end_gap();
+  builder.mark("lost");
+  builder.sync();
+  builder.save(box.path("cut.hwcap"));
+  for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
+           {"frames", "cut.hwcap"}, {"holes", "cut.hwcap"}, {"size", "cut.hwcap"}, {"diff", "cut.hwcap", "--from", "start"}}) {
+    EXPECT_THAT(ask(words), ContainsRegex("approximate.*is cut.*1 gap"));
+    EXPECT_EQ(answer.at("complete"), false);
+  }
+  for (const auto& [words, message] : std::vector<std::pair<std::vector<std::string>, std::string>>{
+           {{"holes", "cut.hwcap", "--at", "lost"}, "lies in a gap"},
+           {{"holes", "cut.hwcap", "--heap", "hep"}, R"(it has "heap")"},
+           {{"diff", "cut.hwcap"}, "--from"},
+           {{"size", "missing.hwcap"}, "cannot read missing.hwcap"},
+           {{"size", "cut.hwcap", "--headroom", "-5"}, "--headroom"},
+           {{"export", "cut.hwcap", "--format", "csv", "-o", "cut.hwcap"}, "would overwrite"},
+           {{"export", "cut.hwcap", "--format", "massif", "--at", "end", "-o", "out"}, "does not apply"}}) {
+    const Outcome outcome = box.heapwright(words);
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+}
+
+}  // namespace
+}  // namespace heapwright::test

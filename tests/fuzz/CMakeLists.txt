@@ -1,0 +1,32 @@
+option(HEAPWRIGHT_FUZZ "Build the libFuzzer targets, which needs clang" OFF)
+add_custom_target(fuzzers)
+
+# heapwright_fuzzer(name RUNS count SOURCES ... LIBRARIES ...)
+# Its test is a seeded run of so many inputs. Without HEAPWRIGHT_FUZZ the sources are only there for the linter.
+function(heapwright_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RUNS" "SOURCES;LIBRARIES")
+  if(HEAPWRIGHT_FUZZ)
+    add_executable(${name} ${arg_SOURCES})
+    target_compile_options(${name} PRIVATE ${sanitizers} -fsanitize=fuzzer)
+    target_link_options(${name} PRIVATE ${sanitizers} -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
+    add_test(NAME Fuzz.${name} COMMAND ${name} -seed=1 -runs=${arg_RUNS} -max_len=2048 -len_control=0 -timeout=60
+                                       -rss_limit_mb=1024 -verbosity=0)
+    set_tests_properties(Fuzz.${name} PROPERTIES LABELS fuzz)
+  else()
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
+  endif()
+  heapwright_target(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+endfunction()
+
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+if(HEAPWRIGHT_FUZZ)
+  foreach(library heapwright_format heapwright_analysis)
+    target_compile_options(${library} PRIVATE ${sanitizers} -fsanitize=fuzzer-no-link)
+  endforeach()
+  # It shares containers with the code under test, so it must poison them alike.
+  target_compile_options(heapwright_capture_builder PRIVATE ${sanitizers})
+endif()
+
+heapwright_fuzzer(capture_fuzzer RUNS 3000 SOURCES capture_fuzzer.cpp LIBRARIES heapwright_capture_builder)

@@ -1,0 +1,148 @@
+// Reads a capture and asks it every question. Checksums would stop nearly any change to a whole file, so the input
+// is mostly a recipe for well-framed chunks with hostile contents.
+#include <fuzzer/FuzzedDataProvider.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "analysis/export/export.hpp"
+#include "analysis/model/cursor.hpp"
+#include "analysis/questions/frames.hpp"
+#include "analysis/questions/holes.hpp"
+#include "analysis/questions/pool_sizes.hpp"
+#include "analysis/questions/slow_operations.hpp"
+#include "analysis/sizing/heap_sizes.hpp"
+#include "tests/support/capture_builder.hpp"
+
+namespace heapwright::analysis {
+namespace {
+
+void require(bool holds, const char* invariant) {
+  if (holds) return;
+  std::fprintf(stderr, "broken: %s\n", invariant);
+  std::abort();
+}
+
+/// Mostly one of a few values, so that events meet each other's blocks, and sometimes any.
+std::uint64_t take_number(FuzzedDataProvider& input, std::uint64_t base, std::uint64_t unit) {
+  const auto choice = input.ConsumeIntegral<std::uint8_t>();
+  return choice < 250 ? base + choice % 8 * unit : input.ConsumeIntegral<std::uint64_t>() >> choice % 4 * 8;
+}
+
+Event take_event(FuzzedDataProvider& input, std::uint64_t base) {
+  const auto bits = input.ConsumeIntegral<std::uint32_t>();
+  const std::uint64_t size = take_number(input, 0, 8);
+  return {.kind = static_cast<EventKind>(input.ConsumeIntegralInRange<unsigned>(0, format::kEventKinds - 1)),
+          .form = static_cast<format::Form>(bits % 4),
+          .operation = static_cast<Operation>((bits >> 2) % format::kOperations),
+          .counter = static_cast<Counter>((bits >> 5) % format::kCounters),
+          .alignment_log2 = static_cast<std::uint8_t>((bits >> 8) % 64),
+          .arena = ArenaId{(bits >> 14) % 5 + 1},
+          .address = (bits >> 17) % 8 == 0 ? 0 : take_number(input, base, 64) % (1ULL << 60),
+          .size = size,
+          .extent = size + take_number(input, 0, 16),
+          .stack = StackId{(bits >> 20) % 3},
+          .thread = ThreadId{(bits >> 22) % 2},
+          .tag = NameId{(bits >> 23) % 3},
+          .latency_ns = bits >> (bits % 32)};
+}
+
+std::string take_capture(FuzzedDataProvider& input) {
+  test::CaptureBuilder builder;
+  const auto heap = builder.heap("heap", 1 << 16);
+  const std::uint64_t base = builder.allocate(heap, 8, builder.stack({1}), {.tag = builder.name("tag")});
+  builder.shard(heap, 1 << 10);
+  builder.pool("pool", 16, 4);
+  builder.define(format::Arena{.id = ArenaId{4}, .allocator = heap.id}, "heap");
+  builder.define(format::Arena{.id = ArenaId{5}, .allocator = AllocatorId{5}}, "heap");
+
+  const auto patch_offset = input.ConsumeIntegral<std::uint16_t>();
+  const auto patch = input.ConsumeIntegral<std::uint8_t>();
+  while (input.remaining_bytes() != 0) {
+    switch (input.ConsumeIntegral<std::uint8_t>() % 32) {
+      case 1: {
+        const auto kind = format::ChunkKind{input.ConsumeIntegralInRange(1U, 6U)};
+        const std::string payload = input.ConsumeRandomLengthString();
+        builder.chunk(kind, std::as_bytes(std::span(payload)));
+        break;
+      }
+      case 2: builder.end_gap(); break;
+      case 3: builder.sync(); break;
+      case 4: builder.wait(take_number(input, 0, 5'000'000) >> 12 << 2); break;
+      // In a sync the model takes nearly any event, so the reading goes deep.
+      case 5:
+        builder.end_gap();
+        for (std::uint32_t arena = 1; arena <= 5; ++arena) builder.add({.kind = EventKind::sync_begin, .arena = ArenaId{arena}});
+        break;
+      default: builder.add(take_event(input, base));
+    }
+  }
+  builder.end();
+  std::string bytes = builder.bytes();
+  if (patch_offset < bytes.size()) bytes[patch_offset] = static_cast<char>(bytes[patch_offset] ^ patch);
+  return bytes;
+}
+
+void check_state(const State& state, const Definitions& definitions) {
+  std::uint64_t by_allocator = 0;
+  for (const AllocatorState& allocator : state.allocators()) {
+    if (!allocator.destroyed_ns) by_allocator += allocator.live_bytes;
+    require(allocator.live_bytes <= allocator.peak_bytes, "nothing is above its peak");
+    const HoleReport holes = find_holes(state, definitions, allocator.id);
+    require(holes.free.largest_free_bytes <= holes.free.free_bytes, "the largest hole is part of what is free");
+    require(layout(state, allocator.id).free.free_bytes == holes.free.free_bytes, "the map and the holes agree");
+    const LatencyHistogram latency = state.latency(allocator.id, Operation::allocate);
+    require(latency.percentile_ns(0.5) <= latency.max_ns(), "no percentile is above the maximum");
+  }
+  std::uint64_t by_site = 0;
+  std::uint64_t at_peak = 0;
+  for (const Site& site : state.sites()) {
+    by_site += site.live_bytes - site.abandoned_bytes;
+    at_peak += state.bytes_at_peak(site);
+  }
+  require(by_allocator == state.live_bytes() && by_site == state.live_bytes(), "the totals add up");
+  require(at_peak == state.peak_bytes(), "the sites' shares add up to the peak");
+}
+
+void ask_everything(const Capture& capture, std::size_t question) {
+  check_state(capture.head(), capture.definitions());
+  const Range half{capture.head().position() / 2, capture.head().position()};
+  Cursor cursor(capture);
+  check_state(cursor.seek(half.from), capture.definitions());
+  const ExportSource source{capture, [](StackId) { return std::vector<SourceFrame>(2); }, {}};
+  const Filter tag{.tag = "tag"};
+  switch (question % 8) {
+    case 0: busiest_frames(capture, {}); break;
+    case 1: size_heaps(capture, question % 16 == 1 ? tag : Filter{}, 25); break;
+    case 2: export_pprof(source, site_totals(capture, half, tag)); break;
+    case 3: export_massif(source, {}); break;
+    case 4: export_trace_events(source, {}); break;
+    case 5: slowest_operations(capture, half, {}); break;
+    case 6:
+      require(cursor.zoom(half).columns(Timelines::kAll, 0, capture.end_ns(), 3).size() == 3, "each column is there");
+      break;
+    default:
+      tag_peaks(capture);
+      advise_pools(capture, {}, 25);
+  }
+}
+
+}  // namespace
+}  // namespace heapwright::analysis
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace heapwright;
+  FuzzedDataProvider input(data, size);
+  const auto question = input.ConsumeIntegral<std::uint8_t>();
+  try {
+    const analysis::Capture capture =
+        test::capture_of(analysis::take_capture(input), analysis::CaptureOptions::interactive());
+    analysis::ask_everything(capture, question);
+  } catch (const format::UnreadableCapture& error) {
+    analysis::require(std::string_view(error.what()).find("changed") == std::string_view::npos, "a replay repeats");
+  } catch (const analysis::BadQuery&) {
+    // The chunk that defines the tag was damaged.
+  }
+  return 0;
+}
