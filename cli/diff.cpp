@@ -141,7 +141,8 @@ Command diff_command() {
                                          {"--at", "POINT", "The point in both of two captures (default end)"},
                                          json_option(),
                                          {"--top", "N", "Sites to show that grew, and that shrank (default 10)"},
-                                         {"--depth", "N", "Frames to show of each site (default 1)"}} +
+                                         {"--depth", "N",
+                                          "Frames to show of a site, which also tell sites apart (default 1)"}} +
                      filter_options() + symbol_options(),
           .examples = {{"diff game.hwcap --from level1 --to level1-unloaded", "See what a level left behind"},
                        {"diff old.hwcap new.hwcap --at peak", "See why the new build needs more"}},

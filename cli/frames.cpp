@@ -100,7 +100,8 @@ Command frames_command() {
               "A capture with no frames is cut into slices of time.",
           .options = std::vector<Option>{{"--top", "N", "Frames to list (default 10)"},
                                          json_option(),
-                                         {"--depth", "N", "Stack frames to show of each site (default 1)"}} +
+                                         {"--depth", "N",
+                                          "Stack frames to show of a site, which also tell sites apart (default 1)"}} +
                      filter_options() + symbol_options(),
           .examples = {{"frames game.hwcap --top 3", "Find the spikes"},
                        {"frames game.hwcap --thread mixer", "See when the audio thread allocates"}},

@@ -6,6 +6,7 @@
 
 #include "analysis/model/cursor.hpp"
 #include "analysis/model/point.hpp"
+#include "analysis/report/site_groups.hpp"
 #include "analysis/report/text.hpp"
 #include "analysis/report/wording.hpp"
 #include "cli/answers.hpp"
@@ -21,25 +22,28 @@ using analysis::counted;
 using analysis::HoleReport;
 
 constexpr std::size_t kHeapsShown = 8;
+/// Of several heaps, one that is less fragmented than this gets only its summary, unless it is the worst.
+constexpr double kNotableFragmentation = 0.2;
 
 /// What moving a pin would add to its heap's largest hole.
 std::uint64_t gain_of(const HoleReport& heap, const analysis::Pin& pin) {
   return pin.largest_free_bytes_without - heap.free.largest_free_bytes;
 }
 
-std::string heap_holes_text(const HoleReport& heap, OpenCapture& open, std::size_t top, std::size_t depth) {
-  std::string text = fmt::format(
+std::string heap_summary_text(const HoleReport& heap, const analysis::Definitions& definitions) {
+  return fmt::format(
       "{}: {} free in {}, fragmentation {:.0f}%\n  The largest hole is {}; a request of {} would succeed.\n",
-      allocator_text(heap.allocator, open.capture.definitions()), bytes_text(heap.free.free_bytes),
+      allocator_text(heap.allocator, definitions), bytes_text(heap.free.free_bytes),
       counted(heap.free.holes.size(), "hole"), 100 * heap.free.fragmentation(),
       bytes_text(heap.free.largest_free_bytes), counted(heap.largest_request_bytes, "byte"));
-  if (heap.free.holes.size() < 2) return text;
+}
 
+std::string pins_text(const HoleReport& heap, OpenCapture& open, std::size_t top, std::size_t depth) {
   std::vector<analysis::TableRow> rows{{"holes from", "count", "bytes"}};
   for (const analysis::HoleClass& size : heap.classes) {
     rows.push_back({bytes_text(size.from_bytes), count_text(size.holes), bytes_text(size.bytes)});
   }
-  text += '\n' + analysis::table_text(">>>", rows);
+  const std::string text = '\n' + analysis::table_text(">>>", rows);
   if (heap.pins.empty()) return text + "\n  No one site keeps the holes apart.\n";
 
   rows = {{"largest hole without", "holes joined", "blocks", "bytes", "site", ""}};
@@ -110,7 +114,7 @@ int holes(const Arguments& arguments) {
   for (const analysis::AllocatorState& heap : state.allocators()) {
     if (!matcher.takes_allocator(heap.id) || definitions.allocator(heap.id)->is_pool() || heap.is_summary) continue;
     if (heap.destroyed_ns && newest[heap.family] != heap.id) continue;
-    heaps.push_back(find_holes(state, definitions, heap.id, [&](auto stack) { return open.symbols.group(stack); }));
+    heaps.push_back(find_holes(state, definitions, heap.id, stack_merger(open.symbols, depth)));
     if (!heaps.back().free.is_known) {
       throw analysis::BadQuery(fmt::format("{} is damaged: blocks of {} overlap or lie outside its memory",
                                            open.capture.name(), allocator_text(heap.id, definitions)));
@@ -125,13 +129,26 @@ int holes(const Arguments& arguments) {
 
   std::string text = heaps.empty() ? "There is no heap at " + analysis::in_quotes(point) + ".\n" : "";
   for (const HoleReport& heap : std::span(heaps).first(std::min(kHeapsShown, heaps.size()))) {
-    text += (text.empty() ? "" : "\n") + heap_holes_text(heap, open, top, depth);
+    const bool is_worst = text.empty();
+    text += (is_worst ? "" : "\n") + heap_summary_text(heap, definitions);
+    if (heap.free.holes.size() > 1 && (is_worst || heap.free.fragmentation() >= kNotableFragmentation)) {
+      text += pins_text(heap, open, top, depth);
+    }
   }
   if (heaps.size() > kHeapsShown) {
     text +=
         fmt::format("\n{} less fragmented; name one with --heap.\n", counted(heaps.size() - kHeapsShown, "more heap"));
   }
-  answer(arguments, text + caveats.text(), [&] { return holes_json(heaps, open, caveats); });
+  if (!arguments.has("--at") && open.capture.definitions().shutdown()) {
+    text += "\nThis is the state at exit. For one during the run, give --at a mark, a frame or peak.\n";
+  }
+  answer(arguments, text + caveats.text(), [&] {
+    // The text tells sites apart by the frames that it shows, and the JSON by their whole stacks.
+    for (HoleReport& heap : heaps) {
+      heap = find_holes(state, definitions, heap.allocator, stack_merger(open.symbols, analysis::kWholeStack));
+    }
+    return holes_json(heaps, open, caveats);
+  });
   return 0;
 }
 
@@ -146,7 +163,8 @@ Command holes_command() {
                                          at_option(),
                                          json_option(),
                                          {"--top", "N", "Sites to show for each heap (default 5)"},
-                                         {"--depth", "N", "Frames to show of each site (default 1)"}} +
+                                         {"--depth", "N",
+                                          "Frames to show of a site, which also tell sites apart (default 1)"}} +
                      symbol_options(),
           .examples = {{"holes game.hwcap --heap level --at level1-unloaded", "See what survived an unload"}},
           .min_files = 1,

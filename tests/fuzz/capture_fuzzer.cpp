@@ -72,7 +72,8 @@ std::string take_capture(FuzzedDataProvider& input) {
       // In a sync the model takes nearly any event, so the reading goes deep.
       case 5:
         builder.end_gap();
-        for (std::uint32_t arena = 1; arena <= 5; ++arena) builder.add({.kind = EventKind::sync_begin, .arena = ArenaId{arena}});
+        for (std::uint32_t arena = 1; arena <= 5; ++arena)
+          builder.add({.kind = EventKind::sync_begin, .arena = ArenaId{arena}});
         break;
       default: builder.add(take_event(input, base));
     }
@@ -121,9 +122,7 @@ void ask_everything(const Capture& capture, std::size_t question) {
     case 6:
       require(cursor.zoom(half).columns(Timelines::kAll, 0, capture.end_ns(), 3).size() == 3, "each column is there");
       break;
-    default:
-      tag_peaks(capture);
-      advise_pools(capture, {}, 25);
+    default: tag_peaks(capture); advise_pools(capture, {}, 25);
   }
 }
 

@@ -45,11 +45,12 @@ class FrameCounter {
   }
 
   FrameReport finish() && {
+    const std::uint64_t ended_frames = counts_.count();
     if (open_.allocations != 0) {
       if (report_.slice_ns == 0) open_.frame = capture_.head().frame();
       end_frame(capture_.head().position(), capture_.end_ns());
     }
-    report_.frame_count = counts_.count();
+    report_.frame_count = report_.slice_ns == 0 ? ended_frames : counts_.count();
     report_.median_allocations = counts_.percentile_ns(0.5);
     std::ranges::sort_heap(report_.busiest, is_busier);
     return std::move(report_);

@@ -14,7 +14,7 @@ struct BusyFrame : FrameTotals {
 struct FrameReport {
   /// 0 if the capture has frames. Otherwise the length of the slices of time that stand in for them.
   std::uint64_t slice_ns = 0;
-  /// What follows the last frame's end counts as one more, if it allocates.
+  /// Of those that ended. What follows the last is not counted here, but can be among the busiest.
   std::uint64_t frame_count = 0;
   /// Exact below 32, and at most 6.25% too high above.
   std::uint64_t median_allocations = 0;

@@ -176,9 +176,11 @@ std::vector<PoolCandidate> pool_candidates(const State& state, const Definitions
   const Matcher matcher(filter, definitions);
   std::vector<PoolCandidate> candidates;
   for (const Site& site : state.sites()) {
-    if (site.allocations >= kCandidateAllocations && site.min_size == site.max_size &&
-        site.allocations >= kCandidateReuse * site.peak_blocks && matcher.takes_allocator(site.allocator) &&
-        !definitions.allocator(site.allocator)->is_pool()) {
+    // Without frames, all the blocks of a brief program would pass for short-lived.
+    const bool dies_soon = site.allocations >= kCandidateReuse * site.peak_blocks ||
+                           (state.frame() > 1 && site.short_lived_blocks >= site.allocations - site.allocations / 10);
+    if (site.allocations >= kCandidateAllocations && site.min_size == site.max_size && dies_soon &&
+        matcher.takes_allocator(site.allocator) && !definitions.allocator(site.allocator)->is_pool()) {
       candidates.push_back({site.allocator, site.stack, site.max_size, site.allocations, site.peak_blocks});
     }
   }

@@ -73,8 +73,8 @@ struct PoolCandidate {
   std::uint64_t peak_blocks = 0;
 };
 
-/// Sites with 500 allocations or more, all of one size, whose blocks die so soon that each slot of a pool would have
-/// been used 10 times or more. Most allocations first.
+/// Sites with 500 allocations or more, all of one size, whose blocks die soon: 90% are short-lived, or each slot
+/// of a pool would have been used 10 times or more. Most allocations first.
 std::vector<PoolCandidate> pool_candidates(const State& state, const Definitions& definitions,
                                            const Filter& filter = {});
 

@@ -43,7 +43,8 @@ void write_churn(const std::string& path, std::uint64_t events, std::size_t live
   test::CaptureBuilder builder;
   const auto heap = builder.heap("churn", 1ULL << 32);
   std::vector<StackId> stacks;
-  for (std::uint64_t site = 1; site <= 1000; ++site) stacks.push_back(builder.stack({site, 0x1000 + site % 32, 0x2000}));
+  for (std::uint64_t site = 1; site <= 1000; ++site)
+    stacks.push_back(builder.stack({site, 0x1000 + site % 32, 0x2000}));
   std::mt19937_64 random(1);
   const auto allocate = [&] {
     const std::uint64_t bits = random();
@@ -99,8 +100,8 @@ void compare(const std::string& title, const std::string& small, const std::stri
   for (const auto& job : jobs) {
     const Cost low = in_child([&] { job.second(small); });
     const Cost high = in_child([&] { job.second(large); });
-    fmt::print("| {} | {:.2f} s, {:.2f} s | {:.1f} | {:.0f} MiB, {:.0f} MiB | {:.2f} |\n", job.first, low.seconds, high.seconds,
-               high.seconds / low.seconds, low.mebibytes, high.mebibytes, high.mebibytes / low.mebibytes);
+    fmt::print("| {} | {:.2f} s, {:.2f} s | {:.1f} | {:.0f} MiB, {:.0f} MiB | {:.2f} |\n", job.first, low.seconds,
+               high.seconds, high.seconds / low.seconds, low.mebibytes, high.mebibytes, high.mebibytes / low.mebibytes);
   }
 }
 

@@ -98,7 +98,8 @@ TEST_F(Questions, DiffIsSignedWithinARunAndMatchesSitesAcrossBuilds) {
   ASSERT_EQ(answer.at("sites").size(), 2);
   EXPECT_THAT(function_of(answer["sites"][0]), HasSubstr("keep_handle"));
   EXPECT_EQ(answer["sites"][1].at("bytes"), 1000);
-  EXPECT_THAT(ask({"diff", "old.hwcap", "--from", "end", "--to", "unloaded"}), ContainsRegex("-10 +level .*cache_entry"));
+  EXPECT_THAT(ask({"diff", "old.hwcap", "--from", "end", "--to", "unloaded"}),
+              ContainsRegex("-10 +level .*cache_entry"));
 
   record("new.hwcap", "check", "35", "scenario_game_optimised");
   EXPECT_THAT(ask({"diff", "old.hwcap", "new.hwcap"}), ContainsRegex("\\+25 +level .*cache_entry"));
@@ -116,7 +117,8 @@ TEST_F(Questions, PprofMergesTheExportsOfTwoBuilds) {
     EXPECT_EQ(outcome.status, 0) << outcome;
     return outcome.out;
   };
-  EXPECT_THAT(top("-inuse_space"), ContainsRegex("of 14100B total.* 9600B [^\n]*keep_handle\n +4500B [^\n]*cache_entry"));
+  EXPECT_THAT(top("-inuse_space"),
+              ContainsRegex("of 14100B total.* 9600B [^\n]*keep_handle\n +4500B [^\n]*cache_entry"));
   EXPECT_THAT(top("-alloc_objects"), ContainsRegex(" 10000B? [^\n]*explode"));
 }
 
@@ -134,7 +136,8 @@ TEST_F(Questions, FoldedAndCsvAndTraceEventsHoldTheSameRun) {
   EXPECT_THAT(exported("game.hwcap", {"folded"}), ContainsRegex("^\\[level\\];main;[^\n]*cache_entry 1000\n"));
   EXPECT_THAT(exported("game.hwcap", {"folded", "--measure", "allocations", "--tag", "particles"}),
               testing::MatchesRegex("\\[level\\];main;[^\n]*explode 5000\n"));
-  EXPECT_THAT(exported("game.hwcap", {"CSV"}), ContainsRegex("keep_handle\",\"[^\n]*\",[0-9]+,200,4800,4800,200,4800,0,0,"));
+  EXPECT_THAT(exported("game.hwcap", {"CSV"}),
+              ContainsRegex("keep_handle\",\"[^\n]*\",[0-9]+,200,4800,4800,200,4800,0,0,"));
 
   std::map<std::string, std::vector<json>> events;
   const json trace = json::parse(exported("game.hwcap", {"trace-event"}));
@@ -163,8 +166,11 @@ TEST_F(Questions, CutCaptureIsAnsweredWithACaveatButAGapIsNot) {
   builder.mark("lost");
   builder.sync();
   builder.save(box.path("cut.hwcap"));
-  for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
-           {"frames", "cut.hwcap"}, {"holes", "cut.hwcap"}, {"size", "cut.hwcap"}, {"diff", "cut.hwcap", "--from", "start"}}) {
+  for (const std::vector<std::string>& words :
+       std::vector<std::vector<std::string>>{{"frames", "cut.hwcap"},
+                                             {"holes", "cut.hwcap"},
+                                             {"size", "cut.hwcap"},
+                                             {"diff", "cut.hwcap", "--from", "start"}}) {
     EXPECT_THAT(ask(words), ContainsRegex("approximate.*is cut.*1 gap"));
     EXPECT_EQ(answer.at("complete"), false);
   }

@@ -16,7 +16,9 @@ void* must(void* block) {
   return block;
 }
 
-[[gnu::noinline]] void* load_mesh(hw::Heap& heap, std::size_t index) { return must(heap.allocate(3000 + index * 37 % 2000)); }
+[[gnu::noinline]] void* load_mesh(hw::Heap& heap, std::size_t index) {
+  return must(heap.allocate(3000 + index * 37 % 2000));
+}
 [[gnu::noinline]] void* keep_handle(hw::Heap& heap) { return must(heap.allocate(24)); }
 [[gnu::noinline]] void* cache_entry(hw::Heap& heap) { return must(heap.allocate(100)); }
 

@@ -106,6 +106,17 @@ TEST(Sites, PoolCandidateIsFrequentOfOneSizeAndShortLived) {
               ElementsAre(FieldsAre(heap.id, stacks[0], 48, 1000, 1)));
 }
 
+TEST(Sites, BurstThatDiesWithinItsFrameIsAPoolCandidate) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("heap", 1 << 20);
+  builder.frame();
+  builder.frame();
+  for (int block = 0; block < 600; ++block) builder.allocate(heap, 16);
+  builder.reset(heap);
+  const Capture capture = builder.load();
+  EXPECT_EQ(pool_candidates(capture.head(), capture.definitions()).at(0).peak_blocks, 600);
+}
+
 TEST(SlowOperations, AreTheSlowestOfAllWhetherKeptOrReplayed) {
   CaptureBuilder builder;
   test::RandomGame(builder, 5, false).play(2000);
