@@ -180,7 +180,9 @@ void moving_between_slots() {
 void among_busy_threads() {
   const auto churn = [] {
     Slot held = std::malloc(24);
-    for (std::size_t bytes = 32; bytes < 1 << 20; bytes *= 8) held = std::realloc(held, bytes);
+    for (std::size_t bytes = 32; bytes < 1 << 20; bytes *= 8) {
+      if (void* moved = std::realloc(held, bytes)) held = moved;
+    }
     std::free(held);
   };
   for (const bool starts_threads : {false, false, true, true}) {
