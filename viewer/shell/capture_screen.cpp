@@ -79,11 +79,12 @@ void draw_capture_title(const Scene& scene, const Request& request, Rect row) {
 }
 
 void draw_capture(const Ui& ui, Rect area) {
-  draw_timeline(ui, split("timeline", area, Side::top, std::min(0.3F, px(136) / area.size().y)));
+  draw_timeline(ui, split("timeline", area, Side::top, std::min(0.3F, px(142) / area.size().y)));
   area.top -= px(4);
   draw_tab_bar(ui, area.cut_top(px(30), px(4)));
   // Until the worker has answered for another tab, the old one stays.
   const auto shown = static_cast<std::size_t>(ui.scene.request.tab);
+  ui.view.source_panes = 0;
   ImGui::PushID(static_cast<int>(shown));
   kTabs[shown].draw(ui, area);
   ImGui::PopID();

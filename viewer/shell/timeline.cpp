@@ -33,6 +33,37 @@ void draw_timeline_header(const Ui& ui, Rect row) {
   for (const TimelineScene::Series& series : ui.scene.timeline->series) legend_entry(row, series.color, series.name);
 }
 
+/// A name goes to the right of its line if there is more room there, and else to the left.
+void draw_marks(const Ui& ui, Chart& chart, Rect lane) {
+  const std::vector<TimelineScene::Mark>& marks = ui.scene.timeline->marks;
+  const auto x_of = [&](std::size_t index) {
+    return index < marks.size()
+               ? std::clamp(chart.x_of(static_cast<double>(marks[index].place.time_ns)), lane.left, lane.right)
+               : lane.right;
+  };
+  for (const TimelineScene::Mark& mark : marks)
+    chart.marker(static_cast<double>(mark.place.time_ns), with_alpha(color::kText, 0.3F));
+  ImGui::GetWindowDrawList()->PushClipRect(lane.min(), lane.max());
+  float free_from = lane.left;
+  for (std::size_t index = 0; index < marks.size(); ++index) {
+    const float x = x_of(index);
+    const float width = text_width(marks[index].name, Font::small);
+    const Rect after{x + px(4), lane.top, x_of(index + 1) - px(4), lane.bottom};
+    const Rect before{free_from + px(4), lane.top, x - px(3), lane.bottom};
+    const bool goes_after = after.width() >= std::min(width, before.width());
+    const Rect place = goes_after ? after : before;
+    fill({x, lane.top + px(2), x + px(1), lane.bottom}, color::kFaint);
+    if (place.width() >= std::min(width, px(40))) {
+      draw_text(place, marks[index].name, {color::kMuted, Font::small, goes_after ? Align::left : Align::right});
+    }
+    free_from = goes_after ? std::min(after.right, after.left + width) + px(4) : x;
+    if (is_pointed_at({x - px(3), lane.top, x + px(4), lane.bottom})) {
+      Tooltip().title(marks[index].name).note(moment_of(marks[index].place.time_ns), kMutedText);
+    }
+  }
+  ImGui::GetWindowDrawList()->PopClipRect();
+}
+
 void draw_fault_flags(const Ui& ui, const Chart& chart) {
   for (const TimelineScene::Fault& fault : ui.scene.timeline->faults) {
     const Rect plot = chart.plot();
@@ -92,6 +123,7 @@ void draw_timeline(const Ui& ui, Rect area) {
   const Rect gesture_area = Chart::plot_of(panel.body, false);
   panel.body.bottom += px(4);
   draw_frame_strip(ui, panel.body.cut_bottom(px(34), px(2)));
+  const Rect mark_lane = Chart::plot_of(panel.body.cut_top(ui.scene.summary.has_marks ? px(16) : 0), false);
   Axis time = time_axis(ui);
   time.has_labels = false;
   Chart chart(panel.body, time,
@@ -101,9 +133,7 @@ void draw_timeline(const Ui& ui, Rect area) {
     chart.area(over_time(ui, series.stacked), mix(color::kPanel, series.color, 0.72F), floor);
     floor = series.stacked;
   }
-  for (const TimelineScene::Mark& mark : timeline.marks) {
-    chart.marker(static_cast<double>(mark.place.time_ns), with_alpha(color::kText, 0.4F), mark.name);
-  }
+  draw_marks(ui, chart, mark_lane);
   draw_time_overlay(ui, chart);
   if (!timeline.series.empty()) draw_memory_tooltip(ui, chart);
   draw_fault_flags(ui, chart);

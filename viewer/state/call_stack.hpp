@@ -27,6 +27,8 @@ struct CallStack {
   std::vector<StackFrame> frames;
   /// Those before it are allocator wrappers and the standard library's.
   std::size_t first_user_frame = 0;
+  /// Those from here on start the program or the thread.
+  std::size_t end_of_user_frames = 1;
   bool is_recorded = false;
 
   [[nodiscard]] const StackFrame& site() const { return frames[first_user_frame]; }

@@ -27,7 +27,7 @@ std::uint64_t MapViewport::offset_at(double column, double row, MapGrid grid) co
 MapViewport MapViewport::fitted(std::uint64_t total_bytes, MapGrid grid) const {
   const std::uint64_t most = row_bytes_to_fit(total_bytes, grid);
   if (row_bytes == 0 || row_bytes >= most) return {0, most};
-  const std::uint64_t shown = row_bytes * std::max(0, grid.rows - 1);
+  const std::uint64_t shown = row_bytes * std::max(0, grid.rows / 2);
   const std::uint64_t last = total_bytes - std::min(total_bytes, shown);
   const std::uint64_t excess_rows = first > last ? (first - last + row_bytes - 1) / row_bytes : 0;
   return scrolled(-static_cast<std::int64_t>(excess_rows));

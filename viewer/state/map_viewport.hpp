@@ -22,7 +22,7 @@ struct MapViewport {
   /// `column` and `row` count from the top left, and may have fractions.
   [[nodiscard]] std::uint64_t offset_at(double column, double row, MapGrid grid) const;
 
-  /// With `row_bytes` set and nothing but the last rows empty.
+  /// With `row_bytes` set and at least half of the rows filled.
   [[nodiscard]] MapViewport fitted(std::uint64_t total_bytes, MapGrid grid) const;
   /// Each step halves the bytes in a row, and the byte at the given place stays there. Takes a fitted viewport.
   [[nodiscard]] MapViewport zoomed(int steps, double column, double row, std::uint64_t total_bytes, MapGrid grid) const;

@@ -51,7 +51,7 @@ inline constexpr std::array kSeries{kAccent, kWarning, kGood, kPurple, kHighligh
 inline constexpr Color kUsed = rgb(0x4A9FD8);
 inline constexpr Color kFree = rgb(0x232936);
 inline constexpr Color kGuard = rgb(0x2B587C);
-inline constexpr Color kHeld = kPurple;
+inline constexpr Color kHeld = rgb(0x8A5C86);
 inline constexpr Color kLent = kGood;
 
 /// The colour of the series of a rank. Past the palette, series share grey.

@@ -141,6 +141,9 @@ struct FramesQuery {
   bool operator==(const FramesQuery&) const = default;
 };
 
+/// A fault shows up to three stacks side by side.
+inline constexpr std::size_t kSourcePanes = 3;
+
 struct SourceQuery {
   std::string file;
   std::uint32_t line = 0;
@@ -157,7 +160,7 @@ struct Request {
   LatencyQuery latency;
   SitesQuery sites;
   FramesQuery frames;
-  SourceQuery source;
+  std::array<SourceQuery, kSourcePanes> sources;
   /// Reads no more of a running game, so that a screenshot's parts agree.
   bool is_frozen = false;
 

@@ -34,6 +34,7 @@ struct Summary {
   bool is_check_mode = false;
   bool has_shut_down = false;
   bool has_gaps = false;
+  bool has_marks = false;
   /// From the first moment of which there is data to the last.
   TimeSpan span;
   Place end;
@@ -133,6 +134,8 @@ struct OverviewScene {
   /// One for each of Scene::allocators.
   std::vector<std::optional<FreeSpace>> free_space;
   std::vector<Tag> tags;
+  /// Those with the most live bytes, or over a range those that grew most.
+  std::vector<SiteRow> sites;
 };
 
 struct SourceScene {
@@ -163,7 +166,7 @@ struct Scene {
   bool is_known = true;
   Shared<TimelineScene> timeline;
   Shared<std::vector<AllocatorRow>> allocators;
-  Shared<SourceScene> source;
+  std::array<Shared<SourceScene>, kSourcePanes> sources;
 
   Shared<std::vector<Notice>> notices;
   Shared<OverviewScene> overview;

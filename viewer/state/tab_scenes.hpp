@@ -16,6 +16,7 @@ inline constexpr std::size_t kMostRows = 500;
 /// Some blocks that one stack allocated.
 struct SiteRow {
   StackRef stack;
+  AllocatorId allocator_id{};
   std::string allocator;
   std::uint64_t blocks = 0;
   std::uint64_t bytes = 0;
@@ -121,6 +122,7 @@ struct PoolScene {
   std::vector<double> active, idle, capacity, borrowed, returned;
   std::vector<double> growth_times_ns;
   std::vector<Cell> cells;
+  std::uint64_t slots = 0;
   std::uint64_t slots_per_cell = 1;
   std::vector<Borrower> borrowers;
   /// From the whole capture.
@@ -206,7 +208,6 @@ struct LeaksScene {
     std::string kind;
     /// It fails a check.
     bool is_finding = false;
-    AllocatorId allocator_id{};
     std::uint64_t time_ns = 0;
     std::string headline;
     std::string suppression;

@@ -56,12 +56,12 @@ void select_node(const Ui& ui, NodeId id) {
 Color box_color(const SitesScene::Node& node, bool is_searching) {
   if (node.id == 0) return color::kBorder;
   if (is_searching) return node.matches_search ? mix(color::kPanel, color::kWarning, 0.7F) : color::kHover;
-  // By the first letters, so that a class or a library has one hue.
+  // By scope or module, so that a class has one hue.
   const std::hash<std::string_view> hash;
   const std::string_view name = node.function;
-  const float hue = static_cast<float>(hash(name.substr(0, 3)) % 16) / 15;
-  const float shade = 0.5F + static_cast<float>(hash(name) % 8) / 50;
-  return mix(color::kPanel, mix(rgb(0x3F86E0), color::kGood, hue), shade);
+  constexpr std::array kHues{rgb(0x3F86E0), color::kAccent, color::kGood, rgb(0x7C7BDB), rgb(0x2FA7B8), color::kPurple};
+  const std::string_view scope = name.substr(0, std::min({name.rfind("::"), name.rfind('+'), name.size()}));
+  return mix(color::kPanel, kHues[hash(scope) % kHues.size()], 0.5F + static_cast<float>(hash(name) % 8) / 60);
 }
 
 void draw_box_tooltip(const Ui& ui, const SitesScene::Node& node) {
@@ -93,8 +93,10 @@ void draw_flame_graph(const Ui& ui, Rect area) {
     if (node.id == ui.request.sites.selected && node.id != 0) outline(box, color::kWhite);
     if (box.width() > px(34)) {
       Rect text = box.inset(px(4), 0);
-      draw_text(text.cut_left(text_width(node.function, Font::small), px(8)), node.function,
-                {color::kWhite, Font::small});
+      std::string_view name = node.function;
+      while (text_width(name, Font::small) > text.width() && name.find("::") < name.find('<'))
+        name.remove_prefix(name.find("::") + 2);
+      draw_text(text.cut_left(text_width(name, Font::small), px(8)), name, {color::kWhite, Font::small});
       const std::string value = quantity(static_cast<double>(node.totals[measure]), unit_of(measure, ui.has_range()));
       if (text_width(value, Font::small) <= text.width()) {
         draw_text(text, value, {with_alpha(color::kWhite, 0.65F), Font::small});

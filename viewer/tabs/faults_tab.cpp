@@ -40,6 +40,7 @@ void draw_damage(Rect area, const FaultRow& fault) {
     Rect expected = area.cut_top(px(18), px(2));
     draw_text(found.cut_left(px(62)), fmt::format("{:+}", fault.offset + static_cast<std::int64_t>(start)), kCaption);
     draw_text(expected.cut_left(px(62)), "expected", {color::kFaint, Font::small});
+    const Rect text{found.left + 16 * pitch + px(12), found.top, found.right, found.bottom};
     std::string characters;
     for (std::size_t index = start; index < std::min(start + 16, fault.found.size()); ++index) {
       const std::uint8_t byte = fault.found[index];
@@ -52,8 +53,7 @@ void draw_damage(Rect area, const FaultRow& fault) {
                 {color::kFaint, Font::mono, Align::centre});
       characters += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '.';
     }
-    found.cut_left(px(10));
-    draw_text(found, characters, {color::kMuted, Font::mono});
+    if (text.width() > 0) draw_text(text, characters, {color::kMuted, Font::mono});
   }
 }
 
@@ -62,7 +62,8 @@ void draw_fault_summary(const Ui& ui, Rect& area, const FaultRow& fault) {
   const float hex_height = hex_lines == 0 ? 0 : static_cast<float>(hex_lines) * px(38) + px(8);
   const std::size_t fact_lines = hex_lines == 0 ? (fault.facts.size() + 2) / 3 : fault.facts.size();
   const float details_height = std::max(hex_height, static_cast<float>(fact_lines) * px(20));
-  const float headline_height = paragraph_height(fault.headline, area.width() - px(20));
+  const std::string_view sentence = std::string_view(fault.headline).substr(fault.kind.size() + 2);
+  const float headline_height = paragraph_height(sentence, area.width() - px(20));
   Panel panel(area.cut_top(px(46) + headline_height + details_height, gap()), fault.kind);
 
   if (button_right(panel.header, "Copy report")) {
@@ -76,7 +77,7 @@ void draw_fault_summary(const Ui& ui, Rect& area, const FaultRow& fault) {
     jump_to(ui.request, ui.scene, {.time_ns = fault.time_ns});
     show_block_in_map(ui.request, fault.allocator_id, fault.address);
   }
-  paragraph(panel.body, fault.headline);
+  paragraph(panel.body, sentence);
   panel.body.cut_top(gap());
 
   if (hex_lines > 0) {
@@ -94,21 +95,7 @@ void draw_fault_summary(const Ui& ui, Rect& area, const FaultRow& fault) {
 void draw_fault_stacks(const Ui& ui, Rect area, const FaultRow& fault) {
   const auto count = static_cast<float>(fault.stacks.size());
   const float width = (area.width() - gap() * (count - 1)) / count;
-  const std::size_t chosen =
-      row_where(fault.stacks, [&](auto& each) { return each.stack->id == ui.view.stack_frame.stack; }).value_or(0);
-  const CallStack& chosen_stack = *fault.stacks[chosen].stack;
-  const std::size_t frame = chosen_frame(ui, chosen_stack);
-
-  Rect source = area;
-  if (!ui.scene.source->lines.empty())
-    fill(source = area.cut_bottom(area.height() * 0.42F, gap()), color::kPanel, px(5));
-  source = source.inset(gap(), gap());
-  draw_source(ui, source, source.height(), chosen_stack.frames[frame]);
-  for (std::size_t index = 0; const auto& [title, stack] : fault.stacks) {
-    Panel panel(area.cut_left(width, gap()), title);
-    if (button_right(panel.header, "Copy")) ui.copy(stack_as_text(*stack), "the stack");
-    draw_stack(ui, panel.body, *stack, index++ == chosen ? std::optional(frame) : std::nullopt);
-  }
+  for (const auto& [title, stack] : fault.stacks) draw_stack_panel(ui, area.cut_left(width, gap()), title, stack, {});
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ void draw_frame_chart(const Ui& ui, Rect area) {
   const bool is_logarithmic = ui.view.has_logarithmic_frames.value_or(tallest > 40 * std::max(1.0, median));
   if (button_right(panel.header, "Log scale", {.is_on = is_logarithmic}))
     ui.view.has_logarithmic_frames = !is_logarithmic;
-  legend_entry(panel.header, color::kWarning, "over 3 × the median");
+  legend_entry(panel.header, color::kWarning, "spike: over 3 × the median");
   label(panel.header, frames_caption(ui), kCaption);
 
   Chart chart(panel.body, time_axis(ui),
@@ -62,7 +62,8 @@ void draw_busiest_frames(const Ui& ui, Rect area) {
   const bool has_frames = ui.scene.timeline->has_frames;
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
     const FrameBar& bar = frames.busiest[row];
-    return {has_frames ? number(bar.number, Unit::count) : number(bar.start.time_ns, Unit::moment),
+    return {Cell{.value = static_cast<double>(has_frames ? bar.number : bar.start.time_ns),
+                 .unit = has_frames ? Unit::count : Unit::moment},
             number(bar.allocations), bar.bytes ? number(*bar.bytes, Unit::bytes) : number(bar.releases),
             number(bar.end.time_ns - bar.start.time_ns, Unit::nanoseconds)};
   };

@@ -19,8 +19,13 @@ double bucket_start(std::size_t bucket) {
   return static_cast<double>(format::latency_bucket_floor_ns(static_cast<std::uint32_t>(bucket)));
 }
 
-/// Operations too quick for the clock count as 0 ns, which a logarithmic axis has no place for.
-double bucket_left(std::size_t bucket) { return std::max(0.7, bucket_start(bucket)); }
+/// A coarse clock gives only some values, so a bar reaches over the empty buckets up to the clock's next step.
+double bar_end(const Histogram& histogram, std::size_t bucket, double resolution_ns) {
+  std::size_t next = bucket + 1;
+  while (next < histogram.buckets.size() && histogram.buckets[next] == 0) ++next;
+  const double next_start = next < histogram.buckets.size() ? bucket_start(next) : DBL_MAX;
+  return std::max(bucket_start(bucket + 1), std::min(next_start, bucket_start(bucket) + resolution_ns * 1.2));
+}
 
 void draw_latency_list(const Ui& ui, Rect area) {
   Panel panel(area, "Heaps and pools");
@@ -44,13 +49,15 @@ void draw_latency_list(const Ui& ui, Rect area) {
 }
 
 /// The bucket that is nearest to the pointer and not empty, since a tail is a few thin bars.
-std::size_t bucket_near_pointer(const Chart& chart, const Histogram& histogram) {
+std::size_t bucket_near_pointer(const Chart& chart, const Histogram& histogram, double resolution_ns) {
   std::size_t nearest = 0;
   float least = FLT_MAX;
   for (std::size_t bucket = 0; bucket < histogram.buckets.size(); ++bucket) {
-    const float middle = (chart.x_of(bucket_left(bucket)) + chart.x_of(bucket_start(bucket + 1))) / 2;
-    const float distance = std::abs(middle - ImGui::GetMousePos().x);
-    if (histogram.buckets[bucket] == 0 || distance >= least) continue;
+    if (histogram.buckets[bucket] == 0) continue;
+    const float x = ImGui::GetMousePos().x;
+    const float distance =
+        std::max(chart.x_of(bucket_start(bucket)) - x, x - chart.x_of(bar_end(histogram, bucket, resolution_ns)));
+    if (distance >= least) continue;
     nearest = bucket;
     least = distance;
   }
@@ -73,21 +80,24 @@ void draw_histogram(const Ui& ui, Rect area, const Histogram& histogram, const A
   const Panel panel(area, operation_name(histogram.operation, is_pool));
   draw_percentiles(panel.header, histogram);
   const auto tallest = static_cast<double>(std::ranges::max(histogram.buckets));
-  Chart chart(panel.body, time, {0.5, std::max(10.0, tallest * 2), Unit::count, true});
+  Chart chart(panel.body, time, {0.5, std::max(10.0, tallest * 6), Unit::count, true});
+  const double resolution_ns = ui.scene.summary.clock_resolution_ns;
   const Hit hit = hit_area("bars", chart.plot());
-  const std::size_t hovered = hit.is_hovered ? bucket_near_pointer(chart, histogram) : SIZE_MAX;
+  const std::size_t hovered = hit.is_hovered ? bucket_near_pointer(chart, histogram, resolution_ns) : SIZE_MAX;
   LatencyQuery& query = ui.request.latency;
   for (std::size_t bucket = 0; bucket < histogram.buckets.size(); ++bucket) {
+    if (histogram.buckets[bucket] == 0) continue;
     const bool is_selected = query.operation == histogram.operation && query.bucket == bucket;
     const bool is_tail = bucket_start(bucket) > static_cast<double>(histogram.p99_ns);
-    chart.bar(bucket_left(bucket), bucket_start(bucket + 1), static_cast<double>(histogram.buckets[bucket]),
+    chart.bar(bucket_start(bucket), bar_end(histogram, bucket, resolution_ns),
+              static_cast<double>(histogram.buckets[bucket]),
               is_selected || bucket == hovered ? color::kWhite
               : is_tail                        ? color::kWarning
                                                : color::kUsed);
   }
   for (const auto& [name, ns] :
        {std::pair{"p50", histogram.p50_ns}, {"p99", histogram.p99_ns}, {"p99.9", histogram.p999_ns}}) {
-    chart.marker(static_cast<double>(ns), with_alpha(color::kMuted, 0.7F), name);
+    if (histogram.count >= 100) chart.marker(static_cast<double>(ns), with_alpha(color::kMuted, 0.7F), name);
   }
   if (hit.is_hovered) {
     Tooltip()
@@ -98,7 +108,7 @@ void draw_histogram(const Ui& ui, Rect area, const Histogram& histogram, const A
   if (hit.is_clicked) {
     pause(ui.request, ui.scene);
     query = {ui.scene.latency->allocator, histogram.operation,
-             static_cast<std::uint32_t>(bucket_near_pointer(chart, histogram))};
+             static_cast<std::uint32_t>(bucket_near_pointer(chart, histogram, resolution_ns))};
   }
 }
 
@@ -114,7 +124,7 @@ const LatencyScene::Slow* draw_slow_operations(const Ui& ui, Rect area, bool is_
   }
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
     const LatencyScene::Slow& slow = slowest[row];
-    return {{.text = slow.stack->site().function},
+    return {site_cell(*slow.stack),
             number(slow.latency_ns, Unit::nanoseconds),
             {.text = std::string(operation_name(slow.operation, is_pool)), .color = color::kMuted},
             number(slow.size, Unit::bytes)};
@@ -155,7 +165,9 @@ void draw_latency_tab(const Ui& ui, Rect area) {
     return empty_state(Panel(area, "").body, "No timed operations", "Move the cursor later, or widen the range.");
   }
   const auto slowest_ns = static_cast<double>(std::ranges::max(latency.histograms, {}, &Histogram::max_ns).max_ns);
-  const Axis time{0.7, std::max(1200.0, slowest_ns * 1.5), Unit::nanoseconds, true};
+  // Operations too quick for the clock count as 0 ns, and their bar starts at the edge.
+  const Axis time{std::clamp(ui.scene.summary.clock_resolution_ns / 2, 0.7, 100.0), std::max(1200.0, slowest_ns * 1.5),
+                  Unit::nanoseconds, true};
   const auto count = static_cast<float>(latency.histograms.size());
   const float height = (area.height() - gap() * (count - 1)) / count;
   for (const Histogram& histogram : latency.histograms) {

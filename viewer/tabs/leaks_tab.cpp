@@ -29,7 +29,7 @@ const Leak& draw_leak_table(const Ui& ui, Rect area) {
   const LeaksScene& scene = *ui.scene.leaks;
   const std::vector<Leak>& leaks = scene.leaks;
   {
-    const Panel totals(area.cut_top(px(64), gap()), "");
+    const Panel totals(area.cut_top(px(60), gap()), "");
     Rect row = totals.body.inset(px(4), 0);
     for (const LeaksScene::Total& total : scene.totals) {
       figure(row, total.kind, bytes_of(total.bytes), total.is_finding ? color::kDanger : color::kText);

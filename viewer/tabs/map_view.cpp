@@ -226,6 +226,7 @@ void draw_map_view(const Ui& ui, Rect area) {
   const float most = width <= legend.width() ? legend.width()
                                              : legend.width() / static_cast<float>(map.picture->legend.size()) - px(28);
   for (const auto& entry : map.picture->legend) legend_entry(legend, entry.color, entry.text, most);
+  if (!map.picture->region_offsets.empty()) legend_entry(legend, color::kText, "region start");
 }
 
 }  // namespace heapwright::viewer

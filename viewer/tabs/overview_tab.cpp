@@ -89,7 +89,7 @@ void draw_heap_table(const Ui& ui, Rect area, const std::vector<std::size_t>& he
 
 void draw_pool_table(const Ui& ui, Rect area, const std::vector<std::size_t>& pools) {
   const Panel panel(area, "Pools");
-  if (pools.empty()) return empty_state(panel.body, "No pools", "Each heapwright::Pool appears here.");
+
   const Table table{.columns = {{"Name"},
                                 {"Usage", 136, "Active and pending objects, against the capacity"},
                                 {"Capacity", 76},
@@ -104,6 +104,24 @@ void draw_pool_table(const Ui& ui, Rect area, const std::vector<std::size_t>& po
   if (const auto click = draw_table("pools", panel.body, table)) {
     ui.request.pool = {(*ui.scene.allocators)[pools[click->row]].id};
     ui.request.tab = Tab::pools;
+  }
+}
+
+void draw_largest_sites(const Ui& ui, Rect area) {
+  Panel panel(area, ui.has_range() ? "Sites that grew most" : "Largest sites");
+  label(panel.header, "click one for its source and its blocks", kCaption);
+  const std::vector<SiteRow>& sites = ui.scene.overview->sites;
+  if (sites.empty() || !ui.scene.is_known) return empty_state(panel.body, "None at this moment");
+  const auto cells = [&](std::size_t row) -> std::vector<Cell> {
+    Cell bytes = number(sites[row].bytes, ui.has_range() ? Unit::bytes_change : Unit::bytes);
+    bytes.bar = *bytes.value / static_cast<double>(sites.front().bytes);
+    return {site_cell(*sites[row].stack), bytes, number(sites[row].blocks),
+            Cell{.text = sites[row].allocator, .color = color::kMuted}};
+  };
+  const Table table{
+      {{"Site"}, {ui.has_range() ? "Change" : "Live", 268}, {"Blocks", 76}, {"From", 92}}, sites.size(), cells};
+  if (const auto click = draw_table("sites", panel.body, table)) {
+    show_site_in_map(ui.request, sites[click->row].allocator_id, sites[click->row].stack->id);
   }
 }
 
@@ -155,19 +173,25 @@ void draw_notices(const Ui& ui, Rect area) {
 
 void draw_overview_tab(const Ui& ui, Rect area) {
   Rect side = split("side", area, Side::right, 0.28F);
-  draw_tags(ui, split("tags", side, Side::top, 0.5F));
+  draw_tags(ui, split("tags", side, Side::top, 0.62F));
   draw_notices(ui, side);
-  draw_headline_figures(ui, area.cut_top(px(64), gap()));
+  draw_headline_figures(ui, area.cut_top(px(60), gap()));
 
   std::vector<std::size_t> heaps;
   std::vector<std::size_t> pools;
   for (std::size_t index = 0; const AllocatorRow& row : *ui.scene.allocators) {
     (row.is_pool ? pools : heaps).push_back(index++);
   }
-  const auto wanted = [](std::size_t rows) { return static_cast<float>(std::clamp<std::size_t>(rows, 2, 8) + 3); };
-  const float share = wanted(heaps.size()) / (wanted(heaps.size()) + wanted(pools.size()));
-  draw_heap_table(ui, split("heaps", area, Side::top, share), heaps);
-  draw_pool_table(ui, area, pools);
+  // Each list gets the room that its rows need, up to half. The sites get what is left, if that is enough.
+  const auto wanted = [&](std::size_t rows) {
+    return std::min(area.height() / 2, px(60) + row_height() * static_cast<float>(std::max<std::size_t>(rows, 1)));
+  };
+  const float heaps_height = wanted(heaps.size());
+  const float pools_height = pools.empty() ? 0 : wanted(pools.size());
+  const float spare = area.height() - heaps_height - pools_height - 2 * gap();
+  if (spare >= px(104)) draw_largest_sites(ui, area.cut_bottom(spare, gap()));
+  draw_heap_table(ui, pools.empty() ? area : area.cut_top(heaps_height, gap()), heaps);
+  if (!pools.empty()) draw_pool_table(ui, area, pools);
 }
 
 }  // namespace heapwright::viewer

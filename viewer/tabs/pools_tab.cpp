@@ -40,15 +40,18 @@ Color slot_color(const PoolScene::Cell& cell) {
   return mix(color::kFree, cell.active >= cell.pending ? color::kUsed : color::kHeld, 0.4F + 0.6F * share);
 }
 
-void draw_slots(const PoolScene& pool, Rect area) {
+void draw_slots(const Ui& ui, Rect area) {
+  const PoolScene& pool = *ui.scene.pool;
   Panel panel(area, "Slots");
   legend_entry(panel.header, color::kUsed, "active");
   legend_entry(panel.header, color::kHeld, "pending");
-  legend_entry(panel.header, color::kFree, "idle");
+  legend_entry(panel.header, color::kFree, "unused");
   if (pool.cells.empty()) return empty_state(panel.body, "No slots at this moment");
-  if (pool.slots_per_cell > 1) {
-    label(panel.body.cut_bottom(px(16)), count_of(pool.slots_per_cell) + " slots a square", kCaption);
-  }
+  std::string caption = count_of(pool.slots) + " slots";
+  if (const std::uint64_t capacity = ui.allocator(pool.pool)->capacity; pool.slots > capacity)
+    caption += ", " + count_of(pool.slots - capacity) + " kept for growth";
+  if (pool.slots_per_cell > 1) caption += "; " + count_of(pool.slots_per_cell) + " a square";
+  label(panel.body.cut_bottom(px(16), px(2)), caption, kCaption);
   const Rect grid = panel.body;
   float pitch = px(22);
   const auto across = [&] { return static_cast<std::size_t>(std::max(1.0F, grid.width() / pitch)); };
@@ -67,7 +70,7 @@ void draw_slots(const PoolScene& pool, Rect area) {
         .title((cell.slots > 1 ? "From slot " : "Slot ") + count_of(index * pool.slots_per_cell))
         .value("Active", count_of(cell.active))
         .value("Pending", count_of(cell.pending))
-        .value("Idle", count_of(cell.slots - std::min(cell.slots, cell.active + cell.pending)));
+        .value("Unused", count_of(cell.slots - std::min(cell.slots, cell.active + cell.pending)));
   }
 }
 
@@ -75,6 +78,8 @@ struct PoolSeries {
   std::string_view name;
   Color color;
   const std::vector<double>& values;
+  /// Drawn as a band that hangs from this, and not as a line.
+  const std::vector<double>* below = nullptr;
 };
 
 /// The first series is filled.
@@ -88,9 +93,18 @@ void draw_pool_chart(const Ui& ui, Panel& panel, std::initializer_list<PoolSerie
   if (!growths.empty()) legend_entry(panel.header, color::kWarning, "growth");
   Chart chart(panel.body, time_axis(ui), axis_up_to(largest, Unit::count));
   const Chart::Samples first = over_time(ui, all.begin()->values);
+
+  chart.area(first, with_alpha(all.begin()->color, 0.35F));
+  for (const PoolSeries& series : all) {
+    if (series.below == nullptr) {
+      chart.line(over_time(ui, series.values), series.color);
+      continue;
+    }
+    std::vector<double> floor(series.values.size());
+    std::ranges::transform(*series.below, series.values, floor.begin(), std::minus{});
+    chart.area(over_time(ui, *series.below), series.color, floor);
+  }
   for (const double time : growths) chart.marker(time, with_alpha(color::kWarning, 0.7F));
-  chart.area(first, with_alpha(all.begin()->color, 0.25F));
-  for (const PoolSeries& series : all) chart.line(over_time(ui, series.values), series.color);
   draw_time_overlay(ui, chart);
   if (const auto column = chart.hovered_sample(first); column && !std::isnan(first.values[*column])) {
     Tooltip tooltip;
@@ -153,7 +167,7 @@ void draw_pools_tab(const Ui& ui, Rect area) {
   draw_stack_panel(ui, side, "Borrow stack", stack, "The stack of an outstanding object is shown here.");
 
   Rect top = split("top", area, Side::top, 0.38F);
-  draw_slots(pool, split("slots", top, Side::right, 0.31F));
+  draw_slots(ui, split("slots", top, Side::right, 0.31F));
   draw_pool_list(ui, top);
   draw_advice(ui, area.cut_bottom(px(38), gap()));
   {
@@ -164,7 +178,7 @@ void draw_pools_tab(const Ui& ui, Rect area) {
   Panel balance(area, "Balance");
   draw_pool_chart(ui, balance,
                   {{"active", color::kAccent, pool.active},
-                   {"idle", color::kGood, pool.idle},
+                   {"idle", with_alpha(color::kGood, 0.3F), pool.idle, &pool.capacity},
                    {"capacity", color::kMuted, pool.capacity}},
                   pool.growth_times_ns);
 }

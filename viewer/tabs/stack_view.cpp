@@ -7,13 +7,13 @@ std::string full_location(const StackFrame& frame) {
   return frame.line != 0 ? frame.file + ':' + std::to_string(frame.line) : frame.location;
 }
 
-void draw_stack_frame(Rect row, const StackFrame& frame, bool is_wrapper) {
+void draw_stack_frame(Rect row, const StackFrame& frame, bool is_plumbing) {
   const float room = std::max(row.width() * 0.45F, row.width() - text_width(frame.function) - px(12));
   const float location_width = std::min(text_width(frame.location, Font::small), room);
   draw_text(row.cut_right(location_width, px(8)), frame.location,
-            {is_wrapper ? color::kFaint : color::kMuted, Font::small, Align::right, true});
+            {is_plumbing ? color::kFaint : color::kMuted, Font::small, Align::right, true});
   draw_text(row.cut_left(text_width(frame.function), px(6)), frame.function,
-            {.color = is_wrapper ? color::kFaint : color::kText});
+            {.color = is_plumbing ? color::kFaint : color::kText, .keeps_end = true});
   if (frame.is_inlined && row.width() > px(44)) draw_text(row, "inlined", {color::kFaint, Font::small});
 }
 
@@ -23,21 +23,21 @@ std::size_t common_indent(std::span<const std::string> lines) {
   return indent;
 }
 
-}  // namespace
-
+/// The frame that the user clicked, or else `fallback`, or else the first of the user's own.
 std::size_t chosen_frame(const Ui& ui, const CallStack& stack, std::optional<std::size_t> fallback) {
   const std::size_t index =
       ui.view.stack_frame.stack == stack.id ? ui.view.stack_frame.index : fallback.value_or(stack.first_user_frame);
   return std::min(index, stack.frames.size() - 1);
 }
 
-void draw_stack(const Ui& ui, Rect area, const CallStack& stack, std::optional<std::size_t> selected) {
+void draw_stack(const Ui& ui, Rect area, const CallStack& stack, std::size_t selected) {
   const ScrolledRows rows("stack", area.inset(-px(5), 0), stack.frames.size(), px(20));
-  rows.reveal(selected.value_or(stack.first_user_frame));
+  rows.reveal(selected);
   for (std::size_t index = rows.first(); index < rows.end(); ++index) {
     const StackFrame& frame = stack.frames[index];
     const Hit hit = rows.selectable(index, index == selected);
-    draw_stack_frame(rows.row(index).inset(px(5), 0), frame, index < stack.first_user_frame);
+    draw_stack_frame(rows.row(index).inset(px(5), 0), frame,
+                     index < stack.first_user_frame || index >= stack.end_of_user_frames);
     if (hit.is_clicked) ui.view.stack_frame = {stack.id, index};
     if (hit.is_double_clicked) ui.copy(full_location(frame), full_location(frame));
     if (hit.is_hovered && stack.is_recorded) {
@@ -49,12 +49,15 @@ void draw_stack(const Ui& ui, Rect area, const CallStack& stack, std::optional<s
   }
 }
 
+/// Asks for the source around a frame. If the file is there, draws it in `height` from the bottom of `area`.
 void draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame) {
-  if (const SourceQuery wanted{frame.file, frame.line}; ui.request.source != wanted) {
-    ui.request.source = wanted;
-    ui.view.source_scroll_lines = 0;
+  const std::size_t pane = ui.view.source_panes++ % kSourcePanes;
+  int& scroll_lines = ui.view.source_scroll_lines[pane];
+  if (const SourceQuery wanted{frame.file, frame.line}; ui.request.sources[pane] != wanted) {
+    ui.request.sources[pane] = wanted;
+    scroll_lines = 0;
   }
-  const SourceScene& source = *ui.scene.source;
+  const SourceScene& source = *ui.scene.sources[pane];
   const float line_height = px(17);
   const int room = static_cast<int>((height - px(8)) / line_height);
   if (source.lines.empty() || room < 1) return;
@@ -64,9 +67,9 @@ void draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame
   const int total = static_cast<int>(source.lines.size());
   const int count = std::min(room, total);
   const int centred = static_cast<int>(source.query.line - source.first_line) - count / 2;
-  if (is_pointed_at(box)) ui.view.source_scroll_lines -= static_cast<int>(ImGui::GetIO().MouseWheel * 3);
-  const int first = std::clamp(centred + ui.view.source_scroll_lines, 0, total - count);
-  if (ui.view.source_scroll_lines != 0) ui.view.source_scroll_lines = first - centred;
+  if (is_pointed_at(box)) scroll_lines -= static_cast<int>(ImGui::GetIO().MouseWheel * 3);
+  const int first = std::clamp(centred + scroll_lines, 0, total - count);
+  if (scroll_lines != 0) scroll_lines = first - centred;
 
   const auto lines = std::span(source.lines).subspan(first, count);
   const std::size_t indent = common_indent(lines);
@@ -76,17 +79,20 @@ void draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame
     Rect row = box.cut_top(line_height);
     const bool is_the_line = number == source.query.line;
     if (is_the_line) fill(row, color::kSelected);
+    row.cut_right(px(4));
     draw_text(row.cut_left(number_width, px(8)), std::to_string(number++),
               {is_the_line ? color::kAccent : color::kFaint, Font::mono, Align::right});
     label(row, line.substr(std::min(indent, line.size())), {is_the_line ? color::kWhite : color::kMuted, Font::mono});
   }
 }
 
+}  // namespace
+
 void draw_stack_and_source(const Ui& ui, Rect& header, Rect area, const CallStack& stack,
                            std::optional<std::size_t> frame) {
   if (stack.is_recorded && button_right(header, "Copy stack")) ui.copy(stack_as_text(stack), "the stack");
   const std::size_t selected = chosen_frame(ui, stack, frame);
-  const float spare = area.height() - static_cast<float>(stack.frames.size()) * px(20) - gap();
+  const float spare = area.height() - static_cast<float>(stack.end_of_user_frames) * px(20) - gap();
   draw_source(ui, area, std::max(spare, area.height() * 0.45F), stack.frames[selected]);
   draw_stack(ui, area, stack, selected);
 }

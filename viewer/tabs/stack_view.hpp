@@ -4,15 +4,6 @@
 
 namespace heapwright::viewer {
 
-/// The frame of a stack that the user clicked, or else `fallback`, or else the first of the user's own.
-std::size_t chosen_frame(const Ui& ui, const CallStack& stack, std::optional<std::size_t> fallback = {});
-
-/// The frames, of which a click chooses one.
-void draw_stack(const Ui& ui, Rect area, const CallStack& stack, std::optional<std::size_t> selected);
-
-/// Asks for the source around a frame. If the file is there, draws it in `height` from the bottom of `area`.
-void draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame);
-
 /// A stack above the source of its chosen frame, with a button in `header` that copies it.
 void draw_stack_and_source(const Ui& ui, Rect& header, Rect area, const CallStack& stack,
                            std::optional<std::size_t> frame = {});

@@ -14,7 +14,9 @@ struct ViewState {
   };
 
   FrameChoice stack_frame;
-  int source_scroll_lines = 0;
+  /// Those drawn so far in this frame.
+  std::size_t source_panes = 0;
+  std::array<int, kSourcePanes> source_scroll_lines{};
   std::size_t notice = SIZE_MAX;
   std::uint64_t slow_position = 0;
   StackId frame_site{};
@@ -56,7 +58,7 @@ inline Color color_of(Tone tone) {
 
 /// A stack's first function of the user's, and its line.
 inline Cell site_cell(const CallStack& stack) {
-  return {.text = stack.site().function, .detail = stack.site().location};
+  return {.text = stack.site().function, .detail = stack.site().location, .keeps_end = true};
 }
 
 inline Cell name_cell(const AllocatorRow& row) {

@@ -32,7 +32,7 @@ Rect Chart::plot_of(Rect area, bool has_x_labels) {
 }
 
 Chart::Chart(Rect area, const Axis& x, const Axis& y) : plot_(plot_of(area, x.has_labels)), x_(x), y_(y) {
-  for (const Tick& tick : ticks_of(y_, plot_.height(), px(18) + plot_.height() / 14)) {
+  for (const Tick& tick : ticks_of(y_, plot_.height(), px(16) + plot_.height() / 14)) {
     const float at = std::min(y_of(tick.value), plot_.bottom - 1);
     fill({plot_.left, at, plot_.right, at + 1}, color::kGrid);
     const float top = std::clamp(at - px(7), plot_.top - px(5), plot_.bottom - px(x.has_labels ? 8 : 14));
@@ -40,12 +40,15 @@ Chart::Chart(Rect area, const Axis& x, const Axis& y) : plot_(plot_of(area, x.ha
     draw_text({area.left - px(6), top, plot_.left - px(6), top + px(15)}, tick.text,
               {color::kMuted, Font::small, Align::right});
   }
-  for (const Tick& tick : ticks_of(x_, plot_.width(), px(x_.is_logarithmic ? 56 : 76))) {
+  float free_from = area.left;
+  for (const Tick& tick : ticks_of(x_, plot_.width(), px(x_.is_logarithmic ? 56 : 60))) {
     const float at = x_of(tick.value);
     fill({at, plot_.top, at + 1, plot_.bottom + (x.has_labels ? px(3) : 0)}, color::kGrid);
     const float width = text_width(tick.text, Font::small);
     const float left = std::min(at - width / 2, area.right - width);
-    if (x.has_labels) draw_text({left, plot_.bottom + px(3), left + width, area.bottom}, tick.text, kCaption);
+    if (!x.has_labels || left < free_from) continue;
+    draw_text({left, plot_.bottom + px(3), left + width, area.bottom}, tick.text, kCaption);
+    free_from = left + width + px(10);
   }
   fill({plot_.left, plot_.bottom - 1, plot_.right, plot_.bottom}, color::kBorder);
   ImGui::GetWindowDrawList()->PushClipRect(plot_.min(), plot_.max(), true);

@@ -57,6 +57,7 @@ float ScrolledRows::bar_width(Rect area, std::size_t count, float height) {
 
 ScrolledRows::ScrolledRows(const char* id, Rect area, std::size_t count, float height) : height_(height) {
   const float bar = bar_width(area, count, height);
+  area.bottom = area.top + std::max(1.0F, std::floor(area.height() / height)) * height;
   ImGui::SetCursorScreenPos(area.min());
   ImGui::BeginChild(id, area.size(), false,
                     bar > 0 ? ImGuiWindowFlags_AlwaysVerticalScrollbar : ImGuiWindowFlags_NoScrollbar);
@@ -86,7 +87,7 @@ void ScrolledRows::reveal(std::size_t index) const {
   revealed = static_cast<int>(index);
   const float top = static_cast<float>(index) * height_;
   if (top < ImGui::GetScrollY() || top + height_ > ImGui::GetScrollY() + ImGui::GetWindowHeight()) {
-    ImGui::SetScrollY(std::max(0.0F, top - height_));
+    ImGui::SetScrollY(std::max(0.0F, top - (ImGui::GetWindowHeight() > 3 * height_ ? height_ : 0)));
   }
 }
 

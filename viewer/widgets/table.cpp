@@ -1,9 +1,7 @@
 #include "viewer/widgets/table.hpp"
 
-#include <utility>
-
-#include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace heapwright::viewer {
 namespace {
@@ -77,8 +75,8 @@ bool draw_cell(Rect area, const Cell& cell, bool is_text) {
     label(area, text, {.color = cell.color, .align = Align::right});
     return false;
   }
-  label_left(area, text, {.color = cell.color});
-  if (area.width() > px(48)) label(area, cell.detail, {.color = color::kMuted, .font = Font::small, .keeps_end = true});
+  label_left(area, text, {.color = cell.color, .keeps_end = cell.keeps_end});
+  if (area.width() >= text_width(cell.detail, Font::small)) label(area, cell.detail, kCaption);
   return is_on_arrow;
 }
 

@@ -27,6 +27,7 @@ struct Cell {
   Unit unit = Unit::count;
   Color color = color::kText;
   Color swatch = 0;
+  bool keeps_end = false;
   /// Draws a bar, filled to this fraction, before the number.
   std::optional<double> bar;
   Color bar_color = color::kUsed;

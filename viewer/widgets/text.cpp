@@ -41,8 +41,12 @@ std::string shortened(std::string_view text, float width, const TextStyle& style
 
 /// Removes the first wrapped line from `text`.
 std::string_view take_line(std::string_view& text, float width, Font font) {
-  const char* end = font_of(font)->CalcWordWrapPositionA(1, text.data(), text.data() + text.size(), width);
+  const ImFont& face = *font_of(font);
+  const char* end = nullptr;
+  face.CalcTextSizeA(face.FontSize, width + 0.5F, 0, text.data(), text.data() + text.size(), &end);
   std::size_t length = std::max<std::size_t>(1, static_cast<std::size_t>(end - text.data()));
+  if (const std::size_t space = text.rfind(' ', length); length < text.size() && space > 0 && space <= length)
+    length = space;
   while (length < text.size() && continues_character(text[length])) ++length;
   const std::string_view line = text.substr(0, length);
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ', length)));

@@ -17,7 +17,7 @@ struct TextStyle {
   Color color = color::kText;
   Font font = Font::body;
   Align align = Align::left;
-  /// Shortens from the front, as suits a path.
+  /// Shortens from the front, as suits a path or a qualified name.
   bool keeps_end = false;
 };
 

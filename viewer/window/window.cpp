@@ -50,6 +50,8 @@ Window::Window(std::pair<int, int> size_in_points, std::optional<float> scale, b
   ImGui::CreateContext();
   ImGui::GetIO().IniFilename = nullptr;
   ImGui_ImplGlfw_InitForOpenGL(window_, true);
+  // Or else ImGui takes Ctrl+Tab to switch between its own windows.
+  ImGui::GetIO().KeyMap[ImGuiKey_Tab] = -1;
   ImGui_ImplOpenGL3_Init("#version 150");
   glGenTextures(1, &texture_);
 }

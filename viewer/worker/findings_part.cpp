@@ -16,15 +16,13 @@ LeaksScene::Leak leak_row(const Context& context, const format::Leak& leak) {
   return {site_row(context, {leak.allocator, leak.stack, leak.blocks, leak.bytes}),
           std::string(analysis::name_of(leak.kind)),
           analysis::is_real_leak(leak.kind),
-          leak.allocator,
-          leak.time_ns,
+          leak.time_ns != 0 ? leak.time_ns : context.capture.end_ns(),
           analysis::leak_headline(leak, context.definitions),
           analysis::suppression_for(leak, context.stacks.symbols())};
 }
 
-LeaksScene reported_leaks(const Context& context) {
-  const std::vector<format::Leak> leaks =
-      analysis::group_leaks(context.definitions.leaks(), context.definitions, context.stacks.symbols());
+LeaksScene reported_leaks(const Context& context, const std::vector<format::Leak>& records) {
+  const std::vector<format::Leak> leaks = analysis::group_leaks(records, context.definitions, context.stacks.symbols());
   LeaksScene scene{.count = leaks.size()};
   std::map<format::LeakKind, std::uint64_t> bytes_by_kind;
   for (const format::Leak& leak : leaks) {
@@ -90,8 +88,10 @@ FaultRow fault_row(const Context& context, const analysis::FaultInfo& fault) {
 
 }  // namespace
 
-LeaksScene make_leaks(const Context& context) {
-  return context.range_start ? survivors(context) : reported_leaks(context);
+LeaksScene make_leaks(const Context& context, bool is_growing) {
+  return context.range_start ? survivors(context)
+                             : reported_leaks(context, is_growing ? context.definitions.leaks()
+                                                                  : analysis::leak_records(context.capture));
 }
 
 std::vector<FaultRow> make_faults(const Context& context) {

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "analysis/questions/sites.hpp"
 #include "viewer/worker/parts.hpp"
 
@@ -8,18 +10,21 @@ bool touches(TimeSpan span, std::uint64_t start_ns, std::uint64_t end_ns) {
   return static_cast<double>(end_ns) > span.from && static_cast<double>(start_ns) < span.to;
 }
 
-/// The stretches between the timeline's own samples, for which it has exact counts. Their positions are not set.
+/// A few hundred equal slices. Their length is a multiple of the timeline's own step, so that its counts are exact for
+/// them. Their positions are not set.
 std::vector<FrameBar> slices_of(const analysis::Capture& capture, TimeSpan span) {
-  const std::uint64_t step_ns = capture.timelines().resolution_ns(analysis::Timelines::kAll, 0);
+  const std::uint64_t step_ns = std::max(capture.timelines().resolution_ns(analysis::Timelines::kAll, 0),
+                                         std::bit_ceil(whole_ns(span.length() / 400)));
   std::vector<FrameBar> slices;
   analysis::Sample last;
   for (const analysis::Sample& sample : capture.timelines().samples(analysis::Timelines::kAll)) {
-    const std::uint64_t start_ns = std::max(last.time_ns, sample.time_ns - std::min(sample.time_ns, step_ns));
-    if (touches(span, start_ns, sample.time_ns)) {
-      slices.push_back({.start = {.time_ns = start_ns},
-                        .end = {.time_ns = sample.time_ns},
-                        .allocations = sample.allocations - last.allocations,
-                        .releases = sample.releases - last.releases});
+    const std::uint64_t start_ns = sample.time_ns / step_ns * step_ns;
+    if (touches(span, start_ns, start_ns + step_ns) && sample.allocations > 0) {
+      if (slices.empty() || slices.back().start.time_ns != start_ns) {
+        slices.push_back({.start = {.time_ns = start_ns}, .end = {.time_ns = start_ns + step_ns}});
+      }
+      slices.back().allocations += sample.allocations - last.allocations;
+      slices.back().releases += sample.releases - last.releases;
     }
     last = sample;
   }
@@ -32,7 +37,7 @@ std::vector<FrameBar> frame_bars(const analysis::Capture& capture, TimeSpan span
   if (capture.frames().entries.empty()) return slices_of(capture, span);
   std::vector<FrameBar> bars;
   for (const analysis::FrameTotals& frame : capture.frames().entries) {
-    if (!touches(span, frame.start_ns, frame.end_ns)) continue;
+    if (frame.is_partial || !touches(span, frame.start_ns, frame.end_ns)) continue;
     bars.push_back({frame.frame,
                     {frame.range.from, frame.start_ns, frame.frame},
                     {frame.range.to, frame.end_ns, frame.frame},
@@ -44,25 +49,27 @@ std::vector<FrameBar> frame_bars(const analysis::Capture& capture, TimeSpan span
 }
 
 FramesScene make_frames(const Context& context, TimeSpan window, const FramesQuery& query) {
+  const std::vector<FrameBar> shown = frame_bars(context.capture, window);
+  std::vector<FrameBar> bars = shown;
   if (context.range_start) {
-    window = {static_cast<double>(context.range_start->time_ns), static_cast<double>(context.cursor.time_ns)};
+    const TimeSpan range{static_cast<double>(context.range_start->time_ns),
+                         static_cast<double>(context.cursor.time_ns)};
+    if (!context.capture.frames().entries.empty()) bars = frame_bars(context.capture, range);
+    std::erase_if(bars, [&](const FrameBar& bar) { return !touches(range, bar.start.time_ns, bar.end.time_ns); });
   }
-  std::vector<FrameBar> bars = frame_bars(context.capture, window);
   FramesScene scene{.count = bars.size(), .frames_per_entry = context.capture.frames().frames_per_entry};
   if (bars.empty()) return scene;
 
   std::ranges::stable_sort(bars, std::greater{}, &FrameBar::allocations);
   scene.median_allocations = bars[bars.size() / 2].allocations;
   scene.selected = bars.front();
-  if (query.time_ns) {
-    const auto time = static_cast<double>(*query.time_ns);
-    const std::vector<FrameBar> chosen = frame_bars(context.capture, {time - 1, time});
-    if (!chosen.empty()) scene.selected = chosen.front();
+  for (const FrameBar& bar : shown) {
+    if (query.time_ns > bar.start.time_ns && query.time_ns <= bar.end.time_ns) scene.selected = bar;
   }
   if (!scene.selected->bytes) {
     const std::uint64_t start_ns = scene.selected->start.time_ns;
-    scene.selected->start.position = start_ns == 0 ? 0 : context.capture.position_at_time(start_ns);
-    scene.selected->end.position = context.capture.position_at_time(scene.selected->end.time_ns);
+    scene.selected->start.position = start_ns == 0 ? 0 : context.capture.position_at_time(start_ns - 1);
+    scene.selected->end.position = context.capture.position_at_time(scene.selected->end.time_ns - 1);
   }
   bars.resize(std::min(bars.size(), kMostRows));
   scene.busiest = std::move(bars);

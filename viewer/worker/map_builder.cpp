@@ -81,7 +81,7 @@ std::vector<double> fragmentation_over(const ChartWindow& window, AllocatorId he
 
 AllocatorId MapBuilder::choose_heap(const Context& context, AllocatorId asked,
                                     const std::vector<AllocatorRow>& allocators) {
-  if (context.state.allocator(asked) != nullptr) return asked;
+  if (std::ranges::count(allocators, asked, &AllocatorRow::id) > 0) return asked;
   // A heap that each level makes anew stays on the screen as the cursor crosses levels.
   const analysis::AllocatorInfo* wanted = context.definitions.allocator(asked != AllocatorId{} ? asked : default_heap_);
   for (const AllocatorRow& row : allocators) {

@@ -1,7 +1,7 @@
 #include <map>
 
 #include "analysis/model/layout.hpp"
-#include "analysis/questions/sites.hpp"
+#include "analysis/report/site_groups.hpp"
 #include "analysis/report/text.hpp"
 #include "viewer/worker/parts.hpp"
 
@@ -57,6 +57,19 @@ std::vector<OverviewScene::Tag> tag_totals(const Context& context) {
   return tags;
 }
 
+std::vector<SiteRow> largest_sites(const Context& context) {
+  std::vector<analysis::SiteTotals> totals = context.site_totals();
+  std::erase_if(totals, [](const analysis::SiteTotals& site) { return site.live_bytes == 0; });
+  totals = analysis::merge_sites(totals, context.stacks.symbols());
+  std::vector<SiteRow> rows;
+  for (const analysis::SiteTotals& site : analysis::top_sites(totals, &analysis::SiteTotals::live_bytes, 100)) {
+    rows.push_back(site_row(
+        context, {site.allocator, site.stack, static_cast<std::uint64_t>(std::max<std::int64_t>(0, site.live_blocks)),
+                  static_cast<std::uint64_t>(site.live_bytes)}));
+  }
+  return rows;
+}
+
 }  // namespace
 
 std::vector<AllocatorRow> make_allocator_rows(const Context& context) {
@@ -98,8 +111,10 @@ const AllocatorRow* chosen_row(const std::vector<AllocatorRow>& allocators, Allo
 }
 
 OverviewScene make_overview(const Context& context, const std::vector<AllocatorRow>& allocators) {
-  OverviewScene scene{
-      .live_bytes = context.state.live_bytes(), .peak_bytes = context.state.peak_bytes(), .tags = tag_totals(context)};
+  OverviewScene scene{.live_bytes = context.state.live_bytes(),
+                      .peak_bytes = context.state.peak_bytes(),
+                      .tags = tag_totals(context),
+                      .sites = largest_sites(context)};
   for (const analysis::AllocatorState& allocator : context.state.allocators()) {
     if (!allocator.destroyed_ns) scene.live_blocks += allocator.live_blocks;
     scene.allocations += allocator.allocations;

@@ -2,6 +2,7 @@
 
 #include "analysis/live/connection.hpp"
 #include "analysis/model/cursor.hpp"
+#include "analysis/questions/sites.hpp"
 #include "viewer/state/scene.hpp"
 #include "viewer/worker/stacks.hpp"
 
@@ -21,6 +22,8 @@ struct Context {
   const analysis::Progress& progress;
 
   [[nodiscard]] analysis::Range range() const { return {range_start ? range_start->position : 0, cursor.position}; }
+  /// Over range().
+  [[nodiscard]] std::vector<analysis::SiteTotals> site_totals() const;
   [[nodiscard]] std::string allocator_name(AllocatorId id) const;
   [[nodiscard]] std::uint64_t age_ns(std::uint64_t born_ns) const {
     return cursor.time_ns - std::min(cursor.time_ns, born_ns);
@@ -79,7 +82,7 @@ std::vector<FrameBar> frame_bars(const analysis::Capture& capture, TimeSpan span
 std::vector<SiteRow> make_frame_sites(const Context& context, const FrameBar& frame);
 /// Without the selected frame's sites.
 FramesScene make_frames(const Context& context, TimeSpan window, const FramesQuery& query);
-LeaksScene make_leaks(const Context& context);
+LeaksScene make_leaks(const Context& context, bool is_growing);
 std::vector<FaultRow> make_faults(const Context& context);
 SourceScene make_source(const SourceQuery& query);
 

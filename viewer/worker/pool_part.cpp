@@ -5,7 +5,7 @@
 namespace heapwright::viewer {
 namespace {
 
-constexpr std::uint64_t kMostCells = 2048;
+constexpr std::uint64_t kMostCells = 1024;
 
 void add_balances(PoolScene& scene, const ChartWindow& window) {
   const std::vector<analysis::Sample> samples = window.samples(scene.pool);
@@ -33,6 +33,7 @@ void add_slots(PoolScene& scene, const Context& context, const analysis::Layout&
   const std::uint64_t stride = std::max<std::uint64_t>(1, context.definitions.allocator(scene.pool)->stride_bytes);
   std::uint64_t slots = 0;
   for (const analysis::Region& region : layout.regions) slots += region.extent / stride;
+  scene.slots = slots;
   scene.slots_per_cell = slots / (kMostCells + 1) + 1;
   for (std::uint64_t left = slots; left > 0; left -= std::min(left, scene.slots_per_cell)) {
     scene.cells.push_back({.slots = static_cast<std::uint32_t>(std::min(left, scene.slots_per_cell))});

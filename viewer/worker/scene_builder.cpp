@@ -7,6 +7,20 @@
 
 namespace heapwright::viewer {
 
+namespace {
+
+/// A time in a gap comes after the gap's start, so that it does not show the last known state as its own.
+analysis::Position position_at(const analysis::Capture& capture, std::uint64_t time_ns) {
+  const analysis::Position position = capture.position_at_time(time_ns);
+  const bool is_missed = std::ranges::any_of(capture.status().gaps, [&](const analysis::GapSpan& gap) {
+    return time_ns > gap.from_ns && time_ns < gap.to_ns.value_or(UINT64_MAX) &&
+           position == capture.position_at_time(gap.from_ns);
+  });
+  return std::min(position + (is_missed ? 1 : 0), capture.head().position());
+}
+
+}  // namespace
+
 SceneBuilder::SceneBuilder(const analysis::Capture& capture, analysis::SymbolOptions symbols)
     : capture_(capture),
       stacks_(capture.definitions(), std::move(symbols)),
@@ -17,7 +31,7 @@ SceneBuilder::SceneBuilder(const analysis::Capture& capture, analysis::SymbolOpt
 analysis::Position SceneBuilder::position_of(const Moment& moment, const Summary& summary) const {
   if (!moment.point.empty()) return analysis::resolve_point(capture_, moment.point);
   if (moment.position) return std::min(*moment.position, summary.end.position);
-  if (moment.time_ns) return capture_.position_at_time(whole_ns(std::max<double>(*moment.time_ns, summary.span.from)));
+  if (moment.time_ns) return position_at(capture_, std::max(*moment.time_ns, whole_ns(summary.span.from)));
   if (summary.is_growing || !summary.has_shut_down) return summary.end.position;
   const std::uint64_t frames = capture_.head().frame();
   const auto last_frame = frames > 0 ? capture_.position_after_frame(frames - 1) : std::nullopt;
@@ -26,7 +40,9 @@ analysis::Position SceneBuilder::position_of(const Moment& moment, const Summary
 
 Place SceneBuilder::place_of(const Moment& moment, const analysis::State& state, const Summary& summary) const {
   Place place{state.position(), state.time_ns(), state.frame()};
-  if (moment.time_ns) place.time_ns = std::max(place.time_ns, std::min(*moment.time_ns, summary.end.time_ns));
+  if (moment.time_ns) {
+    place.time_ns = std::min(std::max(*moment.time_ns, whole_ns(summary.span.from)), summary.end.time_ns);
+  }
   if (place.frame > 0 && capture_.position_after_frame(place.frame - 1) == place.position) --place.frame;
   return place;
 }
@@ -86,7 +102,12 @@ void SceneBuilder::build_tab(Scene& scene, const Context& context, const ChartWi
       scene.frames = std::make_shared<FramesScene>(std::move(frames));
       break;
     }
-    case Tab::leaks: scene.leaks = leaks_.get([&] { return make_leaks(context); }, start, range_end, revision); break;
+    case Tab::leaks: {
+      const bool is_growing = scene.summary.is_growing;
+      scene.leaks = leaks_.get([&] { return make_leaks(context, is_growing); }, start, range_end, revision,
+                               start ? scene.summary.end.position : 0, is_growing);
+      break;
+    }
     case Tab::faults: scene.faults = faults_.get([&] { return make_faults(context); }, start, range_end, revision);
   }
 }
@@ -131,7 +152,9 @@ Scene SceneBuilder::build(const Request& request, const std::optional<analysis::
                                      definitions.revision());
   scene.findings = *findings_.get([&] { return count_findings(definitions, stacks_); }, definitions.faults().size(),
                                   definitions.leaks().size());
-  scene.source = source_.get([&] { return make_source(request.source); }, request.source);
+  for (std::size_t pane = 0; pane < kSourcePanes; ++pane) {
+    scene.sources[pane] = sources_[pane].get([&] { return make_source(request.sources[pane]); }, request.sources[pane]);
+  }
   build_tab(scene, context, window);
   return scene;
 }

@@ -42,14 +42,14 @@ class SceneBuilder {
   Memo<analysis::Timelines, TimeSpan> zoomed_;
   Memo<TimelineScene, TimeSpan, std::size_t, Position, std::uint64_t, bool> timeline_;
   Memo<FindingCounts, std::size_t, std::size_t> findings_;
-  Memo<SourceScene, SourceQuery> source_;
+  std::array<Memo<SourceScene, SourceQuery>, kSourcePanes> sources_;
   AtCursor<std::vector<AllocatorRow>, std::uint64_t> allocators_;
   AtCursor<OverviewScene> overview_;
   AtCursor<PoolScene, PoolQuery, std::shared_ptr<const TimelineScene>> pool_;
   AtCursor<LatencyScene, LatencyQuery> latency_;
   AtCursor<SitesScene, SitesQuery> site_nodes_;
   Memo<std::vector<SiteRow>, Position, Position> frame_sites_;
-  Memo<LeaksScene, std::optional<Place>, Position, std::uint64_t> leaks_;
+  Memo<LeaksScene, std::optional<Place>, Position, std::uint64_t, Position, bool> leaks_;
   Memo<std::vector<FaultRow>, std::optional<Place>, Position, std::uint64_t> faults_;
 };
 

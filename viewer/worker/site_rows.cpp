@@ -9,6 +9,11 @@ std::string Context::allocator_name(AllocatorId id) const {
   return analysis::printable(definitions.allocator_name(id));
 }
 
+std::vector<analysis::SiteTotals> Context::site_totals() const {
+  return range_start ? analysis::site_totals(capture, range(), {}, progress)
+                     : analysis::site_totals(state, analysis::Matcher({}, definitions));
+}
+
 std::vector<SiteCount> merged_sites(const Context& context, const std::vector<SiteCount>& sites,
                                     std::uint64_t SiteCount::*measure) {
   std::map<std::pair<AllocatorId, StackId>, SiteCount> by_lines;
@@ -29,7 +34,8 @@ std::vector<SiteCount> merged_sites(const Context& context, const std::vector<Si
 }
 
 SiteRow site_row(const Context& context, const SiteCount& site) {
-  return {context.stacks.get(site.stack), context.allocator_name(site.allocator), site.blocks, site.bytes};
+  return {context.stacks.get(site.stack), site.allocator, context.allocator_name(site.allocator), site.blocks,
+          site.bytes};
 }
 
 }  // namespace heapwright::viewer

@@ -6,9 +6,8 @@ const std::vector<std::string_view>& SitesBuilder::functions_of(const Context& c
   const auto [entry, is_new] = functions_.try_emplace(stack);
   if (!is_new) return entry->second;
   const StackRef whole = context.stacks.get(stack);
-  const std::size_t count = std::max<std::size_t>(1, context.stacks.symbols().user_frames(stack).size());
-  for (std::size_t index = whole->first_user_frame; index < whole->frames.size(); ++index) {
-    if (entry->second.size() < count) entry->second.emplace_back(*names_.insert(whole->frames[index].function).first);
+  for (std::size_t index = whole->first_user_frame; index < whole->end_of_user_frames; ++index) {
+    entry->second.emplace_back(*names_.insert(whole->frames.at(index).function).first);
   }
   return entry->second;
 }
@@ -36,10 +35,7 @@ SiteTree SitesBuilder::grow_tree(const Context& context, const SitesQuery& query
 
 SitesScene SitesBuilder::build(const Context& context, const SitesQuery& query) {
   const analysis::Range range = context.range();
-  const auto add_up = [&] {
-    return range.from == 0 ? analysis::site_totals(context.state, analysis::Matcher({}, context.definitions))
-                           : analysis::site_totals(context.capture, range, {}, context.progress);
-  };
+  const auto add_up = [&] { return context.site_totals(); };
   const auto grow = [&] { return grow_tree(context, query, *totals_.get(add_up, range.from, range.to)); };
   const bool is_bottom_up = query.view == SitesView::bottom_up;
   const SiteTree& tree =

@@ -28,6 +28,7 @@ StackRef Stacks::get(format::StackId id) {
   const std::vector<analysis::SourceFrame> frames = symbols_.frames(id);
   CallStack stack{.id = id, .first_user_frame = symbols_.first_user_frame(frames), .is_recorded = !frames.empty()};
   for (const analysis::SourceFrame& frame : frames) stack.frames.push_back(stack_frame(frame));
+  stack.end_of_user_frames = stack.first_user_frame + std::max<std::size_t>(1, symbols_.user_frames(id).size());
   if (frames.empty()) stack.frames.push_back({.function = "(no stack)"});
   return made_[id] = std::make_shared<const CallStack>(std::move(stack));
 }

@@ -55,6 +55,7 @@ Summary make_summary(const analysis::Capture& capture, const std::optional<analy
                   .is_check_mode = definitions.is_check_mode(),
                   .has_shut_down = definitions.shutdown().has_value(),
                   .has_gaps = status.gap_count > 0,
+                  .has_marks = !capture.marks().empty(),
                   .end = {capture.head().position(), capture.end_ns(), capture.head().frame()},
                   .events = status.events};
   const bool starts_late = !status.gaps.empty() && status.gaps.front().from_ns == 0;

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 #include <map>
 
@@ -56,13 +57,13 @@ std::vector<AllocatorGroup> allocator_groups(const analysis::Capture& capture) {
       family_peaks[allocator.family] = std::max(family_peaks[allocator.family], allocator.peak_bytes);
     }
   }
-  // The largest get colours, in order of creation so that they keep them while sizes change.
+  // The largest get colours, by their peak's order of magnitude so that they seldom swap them.
   std::vector<AllocatorId> families;
   families.reserve(family_peaks.size());
   for (const auto& [family, peak] : family_peaks) families.push_back(family);
-  std::ranges::stable_sort(families, std::greater{}, [&](AllocatorId family) { return family_peaks[family]; });
+  std::ranges::stable_sort(families, std::greater{},
+                           [&](AllocatorId family) { return std::bit_width(family_peaks[family]) / 3; });
   families.resize(std::min(families.size(), color::kSeries.size() - 1));
-  std::ranges::sort(families);
 
   std::vector<AllocatorGroup> groups;
   groups.reserve(families.size() + 2);
