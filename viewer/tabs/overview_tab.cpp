@@ -146,7 +146,8 @@ void draw_notices(const Ui& ui, Rect area) {
   Panel panel(area, "Warnings");
   const std::vector<Notice>& notices = *ui.scene.notices;
   if (notices.empty()) {
-    return empty_state(panel.body, "No warnings", "A heap or pool that is nearly full, or runs out, is listed here.");
+    return empty_state(panel.body, "No warnings",
+                       "Heaps and pools that are nearly full, or that run out of room, are listed here.");
   }
   if (ui.view.notice < notices.size() && notices[ui.view.notice].stack) {
     const Notice& notice = notices[ui.view.notice];
@@ -184,7 +185,7 @@ void draw_overview_tab(const Ui& ui, Rect area) {
   }
   // Each list gets the room that its rows need, up to half. The sites get what is left, if that is enough.
   const auto wanted = [&](std::size_t rows) {
-    return std::min(area.height() / 2, px(60) + row_height() * static_cast<float>(std::max<std::size_t>(rows, 1)));
+    return std::min(area.height() / 2, px(65) + row_height() * static_cast<float>(std::max<std::size_t>(rows, 1)));
   };
   const float heaps_height = wanted(heaps.size());
   const float pools_height = pools.empty() ? 0 : wanted(pools.size());

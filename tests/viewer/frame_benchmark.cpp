@@ -1,0 +1,104 @@
+// The CPU time of one frame of the interface, by tab, on a small capture and on large ones.
+#include <fmt/core.h>
+
+#include <ctime>
+#include <filesystem>
+#include <random>
+
+#include "tests/support/capture_builder.hpp"
+#include "tests/support/process/sandbox.hpp"
+#include "tests/viewer/headless.hpp"
+
+namespace heapwright::test {
+namespace {
+
+constexpr int kRounds = 5;
+constexpr int kFramesARound = 100;
+constexpr double kTargetRatio = 1.5;
+
+/// Replaces random blocks of a heap and of a pool, from 2,000 sites, in 10,000 frames.
+void write_churn(const std::string& path, std::size_t live_blocks, std::uint64_t events) {
+  CaptureBuilder builder;
+  std::mt19937_64 random(1);
+  const auto heap = builder.heap("world", live_blocks * 192);
+  const auto pool = builder.pool("entities", 64, live_blocks / 10);
+  std::vector<format::StackId> sites(2000);
+  for (std::uint64_t site = 0; site < sites.size(); ++site) {
+    sites[site] = builder.stack({0x100000 + site, 0x10000 + site / 4, 0x1000 + site / 32, 0x100 + site / 256, 0x10});
+  }
+  const auto allocate = [&](std::size_t index) {
+    const auto latency_ns =
+        static_cast<std::uint32_t>(20 + (std::uint64_t{1} << random() % 14) * (random() % 100) / 100);
+    const bool is_pooled = index % 11 == 0;
+    return builder.allocate(is_pooled ? pool : heap, is_pooled ? 64 : 16 + random() % 200,
+                            sites[random() % sites.size()], {.latency_ns = latency_ns});
+  };
+  std::vector<std::uint64_t> blocks(live_blocks);
+  for (std::size_t index = 0; index < live_blocks; ++index) blocks[index] = allocate(index);
+  for (int frame = 0; frame < 10'000; ++frame) {
+    for (std::uint64_t pair = 0; pair < (events - live_blocks) / 20'000; ++pair) {
+      const std::size_t index = random() % live_blocks;
+      builder.release(index % 11 == 0 ? pool : heap, blocks[index]);
+      blocks[index] = allocate(index);
+    }
+    builder.frame();
+  }
+  builder.define(format::Fault{.id = format::FaultId{1}, .allocator = heap.id, .size = 64, .allocated = sites[0]});
+  builder.define(format::Leak{format::LeakKind::unreleased, heap.id, sites[0], {}, 1, 64});
+  builder.end();
+  builder.save(path);
+}
+
+double thread_microseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) * 1e6 + static_cast<double>(now.tv_nsec) / 1e3;
+}
+
+int compare_frames() {
+  const Sandbox box;
+  const std::array paths{box.path("demo.hwcap"), box.path("events.hwcap"), box.path("blocks.hwcap")};
+  const Outcome demo =
+      box.heapwright({"run", "-o", paths[0], "--", demo_program(), "--frames", "600", "--bug", "overflow"});
+  if (demo.status != 0) throw std::runtime_error("the demo failed: " + demo.err);
+  write_churn(paths[1], 20'000, 100'000'000);
+  write_churn(paths[2], 1'000'000, 4'000'000);
+
+  // One interface a capture, in one ImGui context, so that their frames can take turns.
+  HeadlessViewer screen(1440, 860);
+  std::array<viewer::Settings, 3> settings;
+  std::vector<std::unique_ptr<viewer::App>> apps;
+  for (std::size_t index = 0; index < paths.size(); ++index) {
+    apps.push_back(std::make_unique<viewer::App>(screen, settings[index], nullptr));
+    screen.settle(*apps.back(), {.dropped_file = paths[index]});
+  }
+  viewer::record_text_in(nullptr);
+
+  fmt::print("| Tab | Demo | 100M events | 1M live blocks |\n|---|---|---|---|\n");
+  double worst = 0;
+  for (char32_t tab = '1'; tab <= '8'; ++tab) {
+    std::array<std::vector<double>, 3> times;
+    for (int round = 0; round < kRounds; ++round) {
+      for (std::size_t index = 0; index < apps.size(); ++index) {
+        screen.settle(*apps[index], {.keys = {{tab}}});
+        for (int frame = 0; frame < kFramesARound; ++frame) {
+          const double start = thread_microseconds();
+          screen.draw_frame(*apps[index]);
+          times[index].push_back(thread_microseconds() - start);
+        }
+      }
+    }
+    for (std::vector<double>& each : times) std::ranges::sort(each);
+    const auto median = [&](std::size_t index) { return times[index][times[index].size() / 2]; };
+    fmt::print("| {} | {:.0f} µs | {:.2f} × | {:.2f} × |\n", viewer::kTabNames[tab - '1'], median(0),
+               median(1) / median(0), median(2) / median(0));
+    worst = std::max({worst, median(1) / median(0), median(2) / median(0)});
+  }
+  fmt::print("\nThe worst ratio is {:.2f}; the target is at most {}.\n", worst, kTargetRatio);
+  return worst <= kTargetRatio ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace heapwright::test
+
+int main() { return heapwright::test::compare_frames(); }

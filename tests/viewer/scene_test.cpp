@@ -1,0 +1,182 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "format/latency.hpp"
+#include "tests/support/process/sandbox.hpp"
+#include "tests/viewer/sample_captures.hpp"
+#include "viewer/state/navigation.hpp"
+#include "viewer/worker/scene_builder.hpp"
+
+namespace heapwright::viewer {
+namespace {
+
+analysis::Capture load_game(void (*write)(test::CaptureBuilder&)) {
+  test::CaptureBuilder builder;
+  write(builder);
+  return builder.load(analysis::CaptureOptions::interactive());
+}
+
+class ViewerScene : public testing::Test {
+ protected:
+  const Scene& show(Tab tab) {
+    request.tab = tab;
+    return scene = builder.build(request);
+  }
+  const Scene& press(char32_t key) {
+    navigate_by_key(request, scene, {key});
+    return scene = builder.build(request);
+  }
+
+  analysis::Capture capture = load_game(test::write_level_game);
+  SceneBuilder builder{capture, {}};
+  Request request{.timeline = {.columns = 200}, .map = {.grid = {400, 32}}};
+  Scene scene = builder.build(request);
+};
+
+TEST_F(ViewerScene, AFinishedCaptureOpensAtItsLastFrame) {
+  EXPECT_EQ(scene.summary.status, "Exited with status 0");
+  EXPECT_EQ(scene.cursor.frame, 9U);
+  EXPECT_EQ(scene.overview->live_bytes, 100U * 64 + 8 * 48);
+  EXPECT_EQ(scene.findings.leaked_bytes, 6400U);
+}
+
+TEST_F(ViewerScene, KeysMoveTheCursorByPeakMarkAndFrame) {
+  EXPECT_EQ(press('p').overview->live_bytes, 100U * 4064);
+  EXPECT_EQ(scene.overview->tags[0].name, "meshes");
+  EXPECT_EQ(scene.overview->tags[0].bytes, 400'000U);
+  press(']');
+  EXPECT_EQ(press(']').overview->live_bytes, 6400U);
+  EXPECT_EQ(press(key::kRight).cursor.frame, 2U);
+  EXPECT_EQ(scene.overview->live_bytes, 6400U + 48);
+  EXPECT_EQ(press(key::kLeft).cursor.frame, 1U);
+  EXPECT_EQ(press(key::kEnd).overview->live_bytes, 0U);
+}
+
+TEST_F(ViewerScene, AnUnknownPointIsAnErrorThatNamesIt) {
+  move_cursor(request, {.point = "boss-fight"});
+  EXPECT_THAT(show(Tab::overview).error, testing::HasSubstr("boss-fight"));
+}
+
+TEST_F(ViewerScene, ARangeShowsDifferencesInEveryTab) {
+  request.time = {.cursor = {.point = "frame:6"}, .range_start = Moment{.point = "loaded"}};
+  EXPECT_EQ(show(Tab::overview).overview->change_bytes, -400'000 + 5 * 48);
+  EXPECT_EQ(scene.overview->allocations, 500U + 15);
+  EXPECT_EQ(show(Tab::latency).latency->histograms[0].count, 500U);
+  EXPECT_EQ(show(Tab::call_sites).sites->totals[0], -400'000 + 5 * 48);
+  EXPECT_EQ(show(Tab::frames).frames->count, 7U);
+  EXPECT_EQ(show(Tab::pools).pool->borrowers[0].blocks, 5U);
+  EXPECT_TRUE(show(Tab::leaks).leaks->leaks.empty());
+
+  request.time = {.cursor = {.point = "loaded"}, .range_start = Moment{.point = "start"}};
+  ASSERT_EQ(show(Tab::leaks).leaks->leaks.size(), 1U);
+  EXPECT_EQ(scene.leaks->leaks[0].bytes, 6400U);
+}
+
+TEST_F(ViewerScene, TheMapNamesThePinAndTheBlockUnderThePointer) {
+  const HeapShape shape = *show(Tab::heap_map).map->shape;
+  EXPECT_EQ(shape.holes, 101U);
+  EXPECT_EQ(shape.pins[0].stack->site().function, "game+0x20");
+  EXPECT_EQ(shape.pins[0].blocks, 100U);
+  EXPECT_GE(std::ranges::count(scene.map->picture->pixels, color::kHighlight), 100);
+
+  request.map.hovered_offset = 2000;
+  EXPECT_EQ(show(Tab::heap_map).map->hovered->kind, MapItem::Kind::hole);
+  move_cursor(request, {.point = "loaded"});
+  const MapItem mesh = *show(Tab::heap_map).map->hovered;
+  EXPECT_EQ(std::tie(mesh.size, mesh.tag, mesh.thread), std::tuple(4000U, "meshes", "main"));
+}
+
+TEST_F(ViewerScene, AJumpToABlockZoomsInOnIt) {
+  move_cursor(request, {.point = "loaded"});
+  request.map.hovered_offset = 300'000;
+  const MapItem block = *show(Tab::heap_map).map->hovered;
+  show_block_in_map(request, scene.map->heap, block.address);
+  const MapViewport viewport = show(Tab::heap_map).map->picture->viewport;
+  EXPECT_EQ(scene.map->selected->address, block.address);
+  EXPECT_LE(viewport.first, block.run.offset);
+  EXPECT_GE(viewport.first + viewport.row_bytes * 32, block.run.offset + block.run.bytes);
+  EXPECT_LE(viewport.row_bytes, 1024U);
+}
+
+TEST_F(ViewerScene, PoolsBalance) {
+  const PoolScene& pool = *show(Tab::pools).pool;
+  const AllocatorRow& row = (*scene.allocators)[1];
+  EXPECT_EQ(std::tie(row.allocations, row.releases, row.live_blocks, row.idle_objects), std::tuple(24U, 16U, 8U, 24U));
+  EXPECT_EQ(pool.cells.size(), 32U);
+  EXPECT_EQ(std::ranges::count(pool.cells, 1U, &PoolScene::Cell::active), 8);
+  EXPECT_EQ(std::ranges::max(pool.borrowed), 24);
+  EXPECT_GE(pool.advice.initial, 10U);
+}
+
+TEST_F(ViewerScene, ABucketOfTheTailListsItsOperations) {
+  const LatencyScene::Histogram allocations = show(Tab::latency).latency->histograms[0];
+  EXPECT_EQ(std::tie(allocations.count, allocations.p50_ns, allocations.max_ns), std::tuple(700U, 20U, 90'000U));
+  request.latency = {scene.latency->allocator, Operation::allocate, format::latency_bucket(90'000)};
+  EXPECT_EQ(show(Tab::latency).latency->slowest[0].stack->site().function, "game+0x40");
+  request.latency.bucket = 20;
+  EXPECT_EQ(show(Tab::latency).latency->slowest[0].latency_ns, 20U);
+}
+
+TEST_F(ViewerScene, TheSpikeIsSelectedWithItsSites) {
+  const FramesScene& frames = *show(Tab::frames).frames;
+  EXPECT_EQ(frames.selected->number, 5U);
+  EXPECT_EQ(frames.median_allocations, 3U);
+  EXPECT_EQ(frames.sites[0].stack->site().function, "game+0x40");
+  EXPECT_EQ(frames.sites[0].blocks, 500U);
+  request.frames.time_ns = frames.busiest[1].end.time_ns;
+  EXPECT_EQ(show(Tab::frames).frames->selected->number, 0U);
+}
+
+TEST_F(ViewerScene, AZoomedTimelineIsRefinedInASecondScene) {
+  request.timeline.window = TimeSpan{0, 200'000};
+  EXPECT_FALSE(show(Tab::overview).is_final);
+  EXPECT_TRUE(show(Tab::overview).is_final);
+  const std::vector<double>& bytes = scene.timeline->series[0].bytes;
+  EXPECT_LT(bytes[50], bytes[150]);
+}
+
+TEST_F(ViewerScene, UnchangedPartsAreNotMadeAgain) {
+  const Scene first = show(Tab::heap_map);
+  request.map.hovered_offset = 5;
+  EXPECT_EQ(show(Tab::heap_map).map->picture, first.map->picture);
+  EXPECT_EQ(scene.timeline, first.timeline);
+}
+
+TEST(ViewerGaps, NoFigureIsShownInsideOne) {
+  const analysis::Capture capture = load_game([](test::CaptureBuilder& game) {
+    const auto heap = game.heap("level", 1 << 20);
+    game.allocate(heap, 100);
+    game.begin_gap();
+    game.allocate(heap, 200);
+    game.wait(1'000'000'000);
+    game.end_gap();
+    game.sync();
+    game.wait(1'000'000'000);
+    game.frame();
+  });
+  SceneBuilder builder(capture, {});
+  const Scene last = builder.build({.timeline = {.columns = 100}});
+  EXPECT_EQ(last.summary.status, "Cut short");
+  EXPECT_EQ(last.overview->live_bytes, 300U);
+  EXPECT_EQ(last.timeline->gaps.size(), 1U);
+  EXPECT_TRUE(std::isnan(last.timeline->series[0].bytes[25]));
+  EXPECT_EQ(last.timeline->series[0].bytes[75], 300);
+
+  const Scene inside = builder.build({.time = {Moment::at_time(5e8)}, .tab = Tab::heap_map});
+  EXPECT_FALSE(inside.is_known);
+  EXPECT_FALSE(inside.allocators->front().is_known);
+  EXPECT_FALSE(inside.map->shape->is_known);
+}
+
+TEST(ViewerSource, ReadsFilesAsEditorsSaveThem) {
+  const test::Sandbox box;
+  const std::string file = box.write("a.cpp", "\xEF\xBB\xBFint a;\r\n\tint b;\r\n");
+  EXPECT_THAT(make_source({file, 2}).lines, testing::ElementsAre("int a;", "    int b;"));
+  EXPECT_TRUE(make_source({file, 3}).lines.empty());
+  EXPECT_TRUE(make_source({box.folder(), 1}).lines.empty());
+  EXPECT_TRUE(make_source({box.path("missing.cpp"), 1}).lines.empty());
+}
+
+}  // namespace
+}  // namespace heapwright::viewer
