@@ -1,7 +1,5 @@
 #include "cli/fault_printer.hpp"
 
-#include <algorithm>
-
 #include "analysis/report/findings.hpp"
 #include "analysis/report/findings_text.hpp"
 #include "cli/console.hpp"
@@ -12,6 +10,7 @@ namespace heapwright::cli {
 std::string new_findings_text(const analysis::Definitions& definitions, analysis::Symbols& symbols, std::size_t skipped,
                               std::span<const analysis::Suppression> suppressions) {
   const analysis::FindingsText text(definitions, symbols);
+  const std::vector<std::size_t> firsts = analysis::first_occurrences(definitions, symbols);
   std::string result;
   for (std::size_t at = skipped; at < definitions.findings().size(); ++at) {
     const auto [is_fault, index] = definitions.findings()[at];
@@ -20,11 +19,8 @@ std::string new_findings_text(const analysis::Definitions& definitions, analysis
       continue;
     }
     const analysis::FaultInfo& fault = definitions.faults()[index];
-    const auto earlier = std::span(definitions.faults()).first(index);
-    const bool is_repeat = std::any_of(earlier.begin(), earlier.end(), [&](const analysis::FaultInfo& other) {
-      return other.kind == fault.kind && analysis::is_same_fault(other, fault, definitions, symbols);
-    });
-    if (!is_repeat && !analysis::find_suppression(suppressions, fault, symbols)) result += text.fault(fault);
+    if (firsts[index] == index && !analysis::find_suppression(suppressions, fault, symbols))
+      result += text.fault(fault);
   }
   return result;
 }
@@ -32,7 +28,7 @@ std::string new_findings_text(const analysis::Definitions& definitions, analysis
 FaultPrinter::FaultPrinter(analysis::SymbolOptions symbol_options, std::vector<analysis::Suppression> suppressions)
     : symbol_options_(std::move(symbol_options)),
       suppressions_(std::move(suppressions)),
-      thread_(&FaultPrinter::print_batches, this) {}
+      thread_(os::start_thread_without_signals([this] { print_batches(); })) {}
 
 FaultPrinter::~FaultPrinter() {
   {
@@ -51,7 +47,6 @@ void FaultPrinter::take(std::size_t capture, std::span<const std::byte> records)
 }
 
 void FaultPrinter::print_batches() {
-  os::block_signals_on_this_thread();
   for (;;) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return is_finished_ || !batches_.empty(); });

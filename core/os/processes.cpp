@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <memory>
 #include <stdexcept>
 
 #include "os/file.hpp"
@@ -62,10 +63,14 @@ void catch_interrupts() noexcept {
 
 bool was_interrupted() noexcept { return interrupted; }
 
-void block_signals_on_this_thread() noexcept {
+std::thread start_thread_without_signals(std::function<void()> work) {
   sigset_t all;
+  sigset_t before;
   sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  const auto restore = [](const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
+  const std::unique_ptr<sigset_t, decltype(restore)> restorer(&before);
+  return std::thread(std::move(work));
 }
 
 bool is_standard_error_a_terminal() noexcept { return isatty(STDERR_FILENO) != 0; }

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
+#include <thread>
 #include <vector>
 
 // For the tools only: these may allocate and throw.
@@ -22,8 +24,8 @@ void set_environment(const char* name, const std::string& value);
 /// From now on Ctrl-C, SIGTERM and SIGHUP only make was_interrupted() true.
 void catch_interrupts() noexcept;
 bool was_interrupted() noexcept;
-/// For a helper thread, so that signals reach the thread that waits for them.
-void block_signals_on_this_thread() noexcept;
+/// Signals are blocked on it from its first instruction, so they all reach the thread that waits for them.
+std::thread start_thread_without_signals(std::function<void()> work);
 
 bool is_standard_error_a_terminal() noexcept;
 /// "SIGSEGV", or "signal 99".

@@ -1,5 +1,6 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <charconv>
@@ -64,8 +65,10 @@ nlohmann::json parse_strictly(std::string_view text) {
 }
 
 /// "64 MiB" or "40%" as a plain number; NaN if the unit does not suit the quantity.
-double number_with_unit(const std::string& text, Budget::Quantity quantity) {
+double number_with_unit(std::string text, Budget::Quantity quantity) {
   static const std::map<std::string, double> byte_units{{"b", 1}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
+  absl::StrReplaceAll({{"\u00A0", " "}}, &text);
+  absl::StripAsciiWhitespace(&text);
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   const std::string unit = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text.substr(end - text.data())));

@@ -80,7 +80,8 @@ std::string why_closed(const Target& target, const Spool& spool) {
 std::string Target::name() const { return address.empty() ? "process " + std::to_string(pid) : address; }
 
 Connection::Connection(Target target, std::string spool_path)
-    : thread_(&Connection::receive, this, std::move(target), std::move(spool_path)) {}
+    : thread_(os::start_thread_without_signals(
+          [this, game = std::move(target), path = std::move(spool_path)] { receive(game, path); })) {}
 
 ConnectionStatus Connection::status() const {
   const std::lock_guard lock(mutex_);
@@ -98,7 +99,6 @@ void Connection::publish(ConnectionStatus status) {
 }
 
 void Connection::receive(const Target& target, const std::string& spool_path) {
-  os::block_signals_on_this_thread();
   Spool spool(spool_path, target.name());
   try {
     const os::File socket = greet(target, is_stopping_);

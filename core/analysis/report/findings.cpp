@@ -11,29 +11,30 @@ AllocatorId family_or_self(AllocatorId id, const Definitions& definitions) {
   return allocator != nullptr ? allocator->family : id;
 }
 
-auto fault_key(const FaultInfo& fault, const Definitions& definitions, Symbols& symbols) {
-  return std::tuple(fault.kind, family_or_self(fault.allocator, definitions), symbols.group(fault.allocated),
-                    symbols.group(fault.released), symbols.group(fault.detected));
-}
-
 }  // namespace
 
 bool is_real_leak(format::LeakKind kind) noexcept { return kind <= format::LeakKind::indirect; }
 
-bool is_same_fault(const FaultInfo& a, const FaultInfo& b, const Definitions& definitions, Symbols& symbols) {
-  return fault_key(a, definitions, symbols) == fault_key(b, definitions, symbols);
+std::vector<std::size_t> first_occurrences(const Definitions& definitions, Symbols& symbols) {
+  std::vector<std::size_t> firsts;
+  absl::flat_hash_map<std::tuple<format::FaultKind, AllocatorId, StackId, StackId, StackId>, std::size_t> known;
+  for (const FaultInfo& fault : definitions.faults()) {
+    const std::tuple key(fault.kind, family_or_self(fault.allocator, definitions), symbols.group(fault.allocated),
+                         symbols.group(fault.released), symbols.group(fault.detected));
+    firsts.push_back(known.try_emplace(key, firsts.size()).first->second);
+  }
+  return firsts;
 }
 
 std::vector<FaultInfo> group_faults(const Definitions& definitions, Symbols& symbols) {
+  const std::vector<std::size_t> firsts = first_occurrences(definitions, symbols);
+  std::vector<FaultInfo> faults = definitions.faults();
+  for (std::size_t index = 0; index < faults.size(); ++index) {
+    if (firsts[index] != index) faults[firsts[index]].count += faults[index].count;
+  }
   std::vector<FaultInfo> groups;
-  absl::flat_hash_map<decltype(fault_key({}, definitions, symbols)), std::size_t> indices;
-  for (const FaultInfo& fault : definitions.faults()) {
-    const auto [index, is_new] = indices.try_emplace(fault_key(fault, definitions, symbols), groups.size());
-    if (is_new) {
-      groups.push_back(fault);
-    } else {
-      groups[index->second].count += fault.count;
-    }
+  for (std::size_t index = 0; index < faults.size(); ++index) {
+    if (firsts[index] == index) groups.push_back(std::move(faults[index]));
   }
   return groups;
 }

@@ -10,8 +10,9 @@ namespace heapwright::analysis {
 /// Whether leaks of this kind fail a check: unreleased, lost and indirect.
 bool is_real_leak(format::LeakKind kind) noexcept;
 
-/// Whether two faults are of one kind and family of allocators, with the same functions and lines in their stacks.
-bool is_same_fault(const FaultInfo& a, const FaultInfo& b, const Definitions& definitions, Symbols& symbols);
+/// For each fault, the index of the first that is the same: of one kind and family of allocators, with the same
+/// functions and lines in its stacks.
+std::vector<std::size_t> first_occurrences(const Definitions& definitions, Symbols& symbols);
 
 /// In the order of the capture. Each stands for all that are the same fault, and has the sum of their counts.
 std::vector<FaultInfo> group_faults(const Definitions& definitions, Symbols& symbols);

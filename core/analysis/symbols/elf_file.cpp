@@ -14,8 +14,9 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::filesystem::path& path) {
   os::File file = os::File::open_to_read(path.c_str());
   if (!file) return nullptr;
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
-  // Read, not mapped: a build that overwrites the file must not kill the viewer with SIGBUS.
-  Elf* elf = elf_begin(file.descriptor(), ELF_C_READ, nullptr);
+  // Read where that is cheap, since a mapping raises SIGBUS if someone copies a new build over the file.
+  constexpr std::uint64_t kMaxReadBytes = 64 << 20;
+  Elf* elf = elf_begin(file.descriptor(), file.size() > kMaxReadBytes ? ELF_C_READ_MMAP : ELF_C_READ, nullptr);
   if (elf_kind(elf) == ELF_K_ELF) return std::make_unique<ElfFile>(std::move(file), elf);
   elf_end(elf);
   return nullptr;

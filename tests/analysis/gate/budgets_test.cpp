@@ -15,7 +15,7 @@ std::optional<Measurement> measure_one(std::string_view json, const Capture& cap
 
 TEST(Budgets, LimitsCanHaveUnitsAndComments) {
   const BudgetFile file = parse_budgets(R"({ // per level
-    "Heaps": {"Level": {"Peak_Bytes": "1.5 MiB", "fragmentation": "40%"}}, "peak_bytes": 1e6 })",
+    "Heaps": {"Level": {"Peak_Bytes": " 1.5\u00a0MiB ", "fragmentation": "40%"}}, "peak_bytes": 1e6 })",
                                         "b.json");
   ASSERT_EQ(file.budgets.size(), 3U);
   EXPECT_EQ(file.budgets[0].name, "Level");

@@ -56,6 +56,20 @@ TEST(Findings, HeadlinesNameBothPoolsAndBothFormsAndTellFragmentationFromExhaust
   EXPECT_THAT(warning_headline(warning, capture.definitions()), HasSubstr("exhausted"));
 }
 
+TEST(Findings, FaultsOfOneKindAndLineAreOneWithTheSumOfTheirCounts) {
+  test::NamedCapture source;
+  std::uint32_t id = 0;
+  for (const FaultKind kind : {FaultKind::overflow, FaultKind::underflow, FaultKind::overflow}) {
+    source.define(format::Fault{.id = format::FaultId{++id}, .kind = kind, .allocated = source.named({{"load()"}})});
+  }
+  source.define(format::FaultCount{.id = format::FaultId{3}, .count = 5});
+  test::OpenedCapture opened(source);
+  const std::vector<FaultInfo> faults = group_faults(opened.capture.definitions(), opened.symbols);
+  ASSERT_EQ(faults.size(), 2U);
+  EXPECT_EQ(faults[0].count, 6U);
+  EXPECT_EQ(faults[1].count, 1U);
+}
+
 TEST(Findings, RealLeaksAreListedByLineAndTheOthersAreSummedUp) {
   test::NamedCapture source;
   const auto heap = source.heap("malloc", 1 << 16, AllocatorKind::malloc);
