@@ -115,7 +115,8 @@ void PoolCore::open_slots(std::size_t count, bool touches_memory) noexcept {
 
 void PoolCore::sort_idle(bool last_first) noexcept {
   const Hold hold(lock_, is_locked_);
-  quick_head_ = empty_.head = ready_.head = vacant_.head = nullptr;
+  empty_quick_list();
+  empty_.head = ready_.head = vacant_.head = nullptr;
   for (const Chunk& chunk : chunks_) {
     for (PoolSlot& slot : std::span(chunk.slots, chunk.opened)) {
       const SlotState state = slot.state();
