@@ -25,3 +25,17 @@ endforeach()
 write_basic_package_version_file(${package_staging}/heapwright-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/heapwright-config.cmake ${package_staging}/heapwright-config-version.cmake
         DESTINATION ${package_folder})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_PACKAGE_CONTACT "Heapwright maintainers")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  if(TARGET heapwright_viewer)
+    # Found at run time, where dpkg-shlibdeps cannot see them.
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-roboto-unhinted, fonts-dejavu-core")
+  endif()
+  include(CPack)
+endif()

@@ -16,8 +16,7 @@ test_packages=(
   "${real_program_packages[@]}"
   libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libboost-dev libmimalloc-dev libjemalloc-dev
   clang-16 clang-format-16 clang-tidy-16 libclang-rt-16-dev lld-16 shellcheck
-  binutils dwz git jq libxml2-utils python3-jsonschema valgrind xdotool
-  golang-1.19-go
+  binutils dpkg-dev dwz file git golang-1.19-go jq libxml2-utils python3-jsonschema valgrind xdotool
 )
 benchmark_packages=("${test_packages[@]}" heaptrack time zstd)
 

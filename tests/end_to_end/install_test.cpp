@@ -69,6 +69,18 @@ TEST_F(Installed, PkgConfigBuildsAGameThatDoesTheMainJobs) {
   expect_main_jobs("./tracer");
 }
 
+TEST_F(Installed, TheDebianPackageNamesItsLibrariesAndDoesTheMainJobs) {
+  ASSERT_TRUE(succeeds({"cpack", "--config", built("CPackConfig.cmake"), "-G", "DEB", "-B", box.folder(), "-D",
+                        "CPACK_DEBIAN_FILE_NAME=heapwright.deb"}));
+  const std::string depends = box.run({"dpkg-deb", "--field", "heapwright.deb", "Depends"}).out;
+  for (const char* library : {"libunwind8", "libdw1", "libzstd1"}) EXPECT_THAT(depends, testing::HasSubstr(library));
+
+  ASSERT_TRUE(succeeds({"dpkg-deb", "--extract", "heapwright.deb", "root"}));
+  std::filesystem::rename(box.path("root/usr"), prefix);
+  ASSERT_NO_FATAL_FAILURE(build_with_cmake());
+  expect_main_jobs("out/game-traced");
+}
+
 TEST_F(Installed, TheCoreAloneBuildsInsideAGamesOwnProjectWithNoOtherPackage) {
   box.write("minimal/CMakeLists.txt",
             "cmake_minimum_required(VERSION 3.25)\n"
