@@ -36,7 +36,8 @@ class RealProgram : public testing::Test {
     const std::string shown = box.read("map.txt");
     EXPECT_THAT(shown, testing::HasSubstr("malloc"));
     // The map labels its rows with addresses.
-    EXPECT_THAT(shown, testing::ContainsRegex("0x[0-9a-f]{8}"));
+    EXPECT_THAT(shown, testing::ContainsRegex("\t[0-9a-f]{10,}\n"));
+    EXPECT_THAT(shown, testing::ContainsRegex("\t[1-9][0-9.]* [KM]iB\n"));
   }
 
   [[nodiscard]] std::vector<Json> leaks(const std::string& kind) const {
