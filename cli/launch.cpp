@@ -24,13 +24,14 @@ std::string preloadable_path(const char* library, const fs::path& private_folder
   const fs::path path = (os::path_of_this_program().parent_path() / HEAPWRIGHT_BIN_TO_LIB / library).lexically_normal();
   if (!fs::exists(path)) throw std::runtime_error(path.string() + " is missing; install Heapwright again");
   if (path.string().find_first_of(" :") == std::string::npos) return path;
-  fs::create_directory_symlink(path.parent_path(), private_folder / "lib");
+  if (!fs::exists(private_folder / "lib")) fs::create_directory_symlink(path.parent_path(), private_folder / "lib");
   return private_folder / "lib" / library;
 }
 
 std::map<std::string, std::string> tracer_variables(const LaunchOptions& options, const fs::path& socket) {
-  std::string preload =
-      preloadable_path(options.traces_malloc ? HEAPWRIGHT_PRELOAD_FILE : HEAPWRIGHT_TRACER_FILE, socket.parent_path());
+  // The tracer is named even where the preload would bring it, so that its _exit comes before the C library's.
+  std::string preload = preloadable_path(HEAPWRIGHT_TRACER_FILE, socket.parent_path());
+  if (options.traces_malloc) preload.insert(0, preloadable_path(HEAPWRIGHT_PRELOAD_FILE, socket.parent_path()) + ":");
   if (const auto others = os::environment("LD_PRELOAD"); !others.empty()) preload.append(":").append(others);
   std::map<std::string, std::string> variables{
       {"LD_PRELOAD", preload},
@@ -48,7 +49,6 @@ std::map<std::string, std::string> tracer_variables(const LaunchOptions& options
 void require_writable(const std::string& path) {
   std::error_code ignored;
   const bool exists = fs::exists(path, ignored);
-  if (fs::is_fifo(path, ignored)) return;
   if (!(exists ? os::File::open_to_append(path.c_str()) : os::File::create(path.c_str()))) {
     const char* cause = os::last_error();
     throw std::runtime_error("cannot write " + path + ": " + cause);

@@ -50,10 +50,12 @@ class MappedArray {
  private:
   [[gnu::noinline]] bool grow(std::size_t count) noexcept {
     const std::size_t capacity = std::max({count, capacity_ * 2, (16 << 10) / sizeof(T)});
+    // First, because another thread may map and note the old address as soon as it is free.
+    if (data_ != nullptr) os::forget_metadata(data_);
     void* data = data_ == nullptr ? os::map_sparse_pages(capacity * sizeof(T))
                                   : os::remap_pages(data_, capacity_ * sizeof(T), capacity * sizeof(T), true);
+    if (data == nullptr && data_ != nullptr) os::note_metadata(data_, capacity_ * sizeof(T));
     if (data == nullptr) return false;
-    if (data_ != nullptr) os::forget_metadata(data_);
     os::note_metadata(data, capacity * sizeof(T));
     data_ = static_cast<T*>(data);
     capacity_ = capacity;

@@ -61,6 +61,7 @@ struct Threads {
   std::atomic<bool> has_drain = false;
   std::atomic<bool> is_pausing = false;
 
+  Errand sync;
   Errand print;
   Errand print_last;
   Errand reconfigure;
@@ -117,13 +118,17 @@ void run_drain() {
 
 bool should_stop_sync() noexcept { return threads.is_pausing || threads.print_last.is_waiting(); }
 
+void sync_if_wanted() noexcept {
+  if (runtime.session->wants_sync.exchange(false)) sync_all(should_stop_sync);
+}
+
 void run_service() {
   this_thread.is_inside = true;
   os::take_private_descriptors();
   Session& session = *runtime.session;
   while (!threads.is_pausing) {
     const std::uint32_t bell = session.service_bell;
-    if (session.wants_sync.exchange(false)) sync_all(should_stop_sync);
+    if (!threads.sync.run_if_asked(sync_if_wanted)) sync_if_wanted();
     // Warnings are printed unasked, because they arise under a lock.
     const bool has_printed = threads.print.run_if_asked(printing::print_new_findings);
     if (!has_printed && runtime.role == Role::standalone) printing::print_new_findings();
@@ -196,7 +201,12 @@ void print_new_findings(bool waits) noexcept {
   }
 }
 
-bool write_capture_to(std::string_view path) noexcept { return ask_drain_to_reconfigure(path); }
+// It waits for the sync, so that the capture has every block that the caller goes on to release.
+bool write_capture_to(std::string_view path) noexcept {
+  if (!ask_drain_to_reconfigure(path)) return false;
+  if (threads.has_service) threads.sync.ask_and_wait(runtime.session->service_bell);
+  return true;
+}
 
 bool update_listening() noexcept { return ask_drain_to_reconfigure(""); }
 

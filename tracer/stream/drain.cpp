@@ -156,7 +156,8 @@ void Drain::write_to_file(Bytes chunk) noexcept {
   if (!file_ || (!chunk.empty() && file_.write_all(chunk))) return;
   file_error_ = chunk.empty() ? "out of memory" : os::last_error();
   file_ = os::File();
-  complain("cannot write ", file_name_.view(), ": ", file_error_, "; the program goes on, and the capture is incomplete");
+  complain("cannot write ", file_name_.view(), ": ", file_error_,
+           "; the program goes on, and the capture is incomplete");
   update_recording();
 }
 

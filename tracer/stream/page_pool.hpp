@@ -39,7 +39,9 @@ class PagePool {
   }
 
   std::uint64_t* words() noexcept { return words_.data(); }
-  static constexpr bool is_word(std::uint64_t word) noexcept { return word >= kPageWords && word < kPages * kPageWords; }
+  static constexpr bool is_word(std::uint64_t word) noexcept {
+    return word >= kPageWords && word < kPages * kPageWords;
+  }
 
   /// Pages that their producer has left and the drain has not yet read.
   alignas(64) std::atomic<std::uint32_t> filled_pages;

@@ -55,7 +55,8 @@ void RingMerger::begin_pass() noexcept {
   pass_ticks_ = now_ticks - session_.start_ticks;
   heads_read_ticks_ = os::ticks() - session_.start_ticks;
   ns_per_tick_ = static_cast<double>(pass_ns_) / static_cast<double>(std::max<std::uint64_t>(pass_ticks_, 1));
-  Reader** end = std::remove_if(ready_.data(), ready_.data() + ready_count_, [this](Reader* r) { return !advance(*r); });
+  Reader** end =
+      std::remove_if(ready_.data(), ready_.data() + ready_count_, [this](Reader* r) { return !advance(*r); });
   ready_count_ = static_cast<std::uint32_t>(end - ready_.data());
   std::make_heap(ready_.data(), end, kIsLater);
 }

@@ -75,7 +75,8 @@ bool RingWriter::claim_ring() noexcept {
     RingControl& control = session_->rings[index];
     auto state = control.state.load(std::memory_order_relaxed);
     one_is_closing |= state == RingControl::State::closed;
-    if (state != RingControl::State::free || !control.state.compare_exchange_strong(state, RingControl::State::claimed)) {
+    if (state != RingControl::State::free ||
+        !control.state.compare_exchange_strong(state, RingControl::State::claimed)) {
       continue;
     }
     std::uint32_t used = session_->rings_used.load();

@@ -25,7 +25,8 @@ class RingWriter {
   }
 
   /// For `release`, `hold`, `evict` and `timing`.
-  [[gnu::always_inline]] void release(format::EventKind kind, const ring::Stamp& stamp, std::uint64_t address) noexcept {
+  [[gnu::always_inline]] void release(format::EventKind kind, const ring::Stamp& stamp,
+                                      std::uint64_t address) noexcept {
     std::uint64_t* record = begin(static_cast<std::uint8_t>(kind), stamp);
     if (record == nullptr) return;
     record[1] = address;

@@ -35,7 +35,7 @@ class HEAPWRIGHT_TRACER_API Tag {
 };
 
 /// While one exists, an allocation from a heap or `malloc` on this thread is a `forbidden-allocation` fault.
-/// The allocation still succeeds. Borrowing from a pool is allowed, unless the pool must grow.
+/// The allocation still succeeds. Borrowing from a pool is allowed, unless it needs more memory.
 class HEAPWRIGHT_TRACER_API NoAllocationScope {
  public:
   NoAllocationScope() noexcept;
