@@ -1,0 +1,18 @@
+# The scenarios misuse memory on purpose, so the compiler must neither warn of that nor remove it.
+function(heapwright_scenarios name)
+  add_executable(${name} ${ARGN})
+  heapwright_target(${name})
+  target_compile_options(${name} PRIVATE -O0 -g -fno-builtin -fsized-deallocation -w)
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+endfunction()
+
+heapwright_scenarios(malloc_scenarios scenario_main.cpp contract_scenarios.cpp lifetime_scenarios.cpp)
+heapwright_scenarios(linked_scenarios scenario_main.cpp linked_scenarios.cpp)
+target_link_libraries(linked_scenarios PRIVATE heapwright::tracer)
+heapwright_scenarios(replaced_new replaced_new.cpp)
+
+heapwright_test(process_tests
+  SOURCES launcher_test.cpp linked_test.cpp preload_test.cpp viewers_test.cpp
+  LIBRARIES heapwright_analysis heapwright_test_process
+  DEPENDS heapwright_cli malloc_scenarios linked_scenarios replaced_new
+)

@@ -1,0 +1,132 @@
+#include <sys/resource.h>
+
+#include <filesystem>
+
+#include "tests/tracer/process/traced_test.hpp"
+
+namespace heapwright::test {
+namespace {
+
+class Launcher : public TracedTest {
+ protected:
+  /// The game's pid, which is the name of its socket.
+  [[nodiscard]] int game_pid() const {
+    return std::stoi(std::filesystem::directory_iterator(box.runtime_folder())->path().stem());
+  }
+
+  [[nodiscard]] std::vector<std::string> captures_of_children() const {
+    std::vector<std::string> names;
+    for (const auto& entry : std::filesystem::directory_iterator(box.folder())) {
+      if (entry.path().extension() == ".hwcap" && entry.path().stem() != "run")
+        names.push_back(entry.path().filename());
+    }
+    return names;
+  }
+};
+
+TEST_F(Launcher, AKillFromOutsideLosesNoBlockAndGetsNoCleanBill) {
+  Process launcher = box.start(under({"check"}, unmodified("wait_to_be_ended")));
+  ASSERT_TRUE(launcher.wait_for_output("ready"));
+  kill(game_pid(), SIGKILL);
+  EXPECT_EQ(launcher.wait().status, 3);
+  EXPECT_EQ(live_blocks_of_size(load(), 777), 1100);
+}
+
+TEST_F(Launcher, ACrashLosesNoBlockAndEndsWithASweep) {
+  for (const auto& [scenario, signal] :
+       {std::pair("overflow_then_crash", SIGSEGV), std::pair("overflow_then_abort", SIGABRT)}) {
+    expect_status(128 + signal, under({"run"}, unmodified(scenario)));
+    const analysis::Capture capture = load();
+    EXPECT_EQ(live_blocks_of_size(capture, 777), 1100);
+    EXPECT_THAT(faults_in(capture), ElementsAre("overflow 777@777"));
+  }
+}
+
+TEST_F(Launcher, ASignalToTheLauncherEndsTheGameAndLeavesAWholeCapture) {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    Process launcher = box.start(under({"run"}, unmodified("wait_to_be_ended")));
+    ASSERT_TRUE(launcher.wait_for_output("ready"));
+    const Outcome outcome = launcher.stop(signal);
+    EXPECT_EQ(outcome.status, 128 + signal) << outcome;
+    EXPECT_EQ(live_blocks_of_size(load(), 777), 1100);
+    EXPECT_TRUE(std::filesystem::is_empty(box.runtime_folder()));
+  }
+}
+
+TEST_F(Launcher, TheGameOutlivesItsLauncherAndSaysSo) {
+  const Process launcher = box.start(under({"run"}, unmodified("wait_to_be_ended")), {{"TMPDIR", box.folder()}});
+  ASSERT_TRUE(launcher.wait_for_output("ready"));
+  const int game = game_pid();
+  launcher.signal(SIGKILL);
+  ASSERT_TRUE(wait_until([&] { return launcher.err().find("the launcher is gone") != std::string::npos; }));
+  kill(game, SIGUSR1);
+  EXPECT_TRUE(wait_until([&] { return launcher.out().ends_with("done\n"); }));
+  EXPECT_TRUE(load().status().is_cut());
+}
+
+TEST_F(Launcher, AFullDiskIsSaidAndTheGameGoesOn) {
+  Process launcher = box.start(under({"check"}, unmodified("wait_to_be_ended")));
+  ASSERT_TRUE(launcher.wait_for_output("ready"));
+  const rlimit full{1000, 1000};
+  ASSERT_EQ(prlimit(launcher.pid(), RLIMIT_FSIZE, &full, nullptr), 0);
+  const Outcome outcome = launcher.stop(SIGUSR1);
+  EXPECT_EQ(outcome.status, 3) << outcome;
+  EXPECT_EQ(outcome.out, "ready\ndone\n");
+  EXPECT_THAT(outcome.err, HasSubstr("cannot write run.hwcap: File too large"));
+  EXPECT_TRUE(load().status().is_cut());
+}
+
+TEST_F(Launcher, ARunThatFailsToStartLeavesAnExistingCapture) {
+  box.write("run.hwcap", "precious");
+  EXPECT_THAT(expect_status(2, under({"run"}, {"./missing"})).err, HasSubstr("cannot run ./missing"));
+  EXPECT_EQ(box.read("run.hwcap"), "precious");
+}
+
+TEST_F(Launcher, ChildrenOfAForkRunAndLeaveTheParentsCaptureAlone) {
+  expect_status(0, under({"check"}, unmodified("fork_among_busy_threads")));
+  EXPECT_EQ(live_blocks_of_size(load(), 777), 0);
+  EXPECT_THAT(captures_of_children(), IsEmpty());
+}
+
+TEST_F(Launcher, FollowedChildrenOfAForkEachGetAWholeCapture) {
+  expect_status(0, under({"run", "--follow-children"}, unmodified("fork_among_busy_threads")));
+  ASSERT_EQ(captures_of_children().size(), 20);
+  for (const std::string& name : captures_of_children()) {
+    const analysis::Capture capture = load(name);
+    ASSERT_THAT(analysis::reasons_incomplete(capture.status(), capture.definitions()), IsEmpty());
+    EXPECT_EQ(live_blocks_of_size(capture, 777), 1100);
+  }
+}
+
+TEST_F(Launcher, AFaultInAChildNeverPasses) {
+  EXPECT_THAT(expect_status(3, under({"check"}, unmodified("child_overflows"))).err, HasSubstr("overflow"));
+  expect_status(1, under({"check", "--follow-children"}, unmodified("child_overflows")));
+}
+
+TEST_F(Launcher, AWrapperThatHidesTheGameNeverPasses) {
+  const std::string game = test_program("malloc_scenarios");
+  for (const std::vector<std::string>& wrapper : {std::vector<std::string>{"sh", "-c", "\"$0\" mismatches; true", game},
+                                                  {"timeout", "100", game, "mismatches"}}) {
+    EXPECT_THAT(expect_status(3, under({"check"}, wrapper)).err, HasSubstr("--follow-children"));
+    expect_status(1, under({"check", "--follow-children"}, wrapper));
+  }
+}
+
+TEST_F(Launcher, AScriptThatBecomesTheGameIsJudgedAsTheGame) {
+  const std::string script = "here=$(dirname \"$0\"); exec \"$0\" \"$1\"";
+  expect_status(0, under({"check"}, {"sh", "-c", script, test_program("malloc_scenarios"), "new_contract"}));
+  expect_status(1, under({"check"}, {"sh", "-c", script, test_program("malloc_scenarios"), "mismatches"}));
+}
+
+TEST_F(Launcher, AnExecHidesNeitherAnEarlierFaultNorThatTheTracerWasLeftBehind) {
+  expect_status(1, under({"check"}, unmodified("overflow_then_exec")));
+  expect_status(3, under({"check"}, unmodified("exec_without_the_tracer")));
+}
+
+TEST_F(Launcher, AProgramThatNeedsToBeOneThreadCanBe) {
+  if (box.run({"unshare", "--user", "true"}).status != 0) GTEST_SKIP() << "this system allows no user namespaces";
+  expect_status(0, under({"run"}, {"unshare", "--user", "true"}));
+}
+
+}  // namespace
+}  // namespace heapwright::test

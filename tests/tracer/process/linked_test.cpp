@@ -1,0 +1,83 @@
+#include "tests/tracer/process/traced_test.hpp"
+
+namespace heapwright::test {
+namespace {
+
+using Linked = TracedTest;
+
+std::size_t occurrences(const std::string& text, const std::string& part) {
+  std::size_t count = 0;
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+TEST_F(Linked, TheLeakReportComesAfterTheStaticDestructors) {
+  EXPECT_THAT(expect_status(0, linked("do_nothing")).err, HasSubstr("no leaks"));
+}
+
+TEST_F(Linked, ARepeatedFaultIsPrintedOnceAndTheGameSeesNoChildProcess) {
+  const Outcome outcome = expect_status(0, linked("overflow_and_leak"), {{"HEAPWRIGHT_CAPTURE", "run.hwcap"}});
+  EXPECT_THAT(outcome.err,
+              testing::AllOf(HasSubstr("overflow_a_block"), HasSubstr("linked_scenarios.cpp:"), HasSubstr("1,234")));
+  const analysis::Capture capture = load();
+  EXPECT_TRUE(capture.status().is_complete());
+  ASSERT_EQ(capture.definitions().faults().size(), 1);
+  EXPECT_EQ(capture.definitions().faults()[0].count, 3);
+}
+
+TEST_F(Linked, WithoutTheCommandReportsNameModulesAndOffsets) {
+  const Outcome outcome = expect_status(0, linked("overflow_and_leak"), {{"HEAPWRIGHT_COMMAND", "/missing"}});
+  EXPECT_EQ(occurrences(outcome.err, "overflow in \"global\""), 1) << outcome;
+  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("linked_scenarios+0x"), HasSubstr("1234 bytes in 1 block")));
+}
+
+TEST_F(Linked, AbortAndTrapStopTheGameAfterTheReport) {
+  for (const auto& [policy, signal] : {std::pair("abort", SIGABRT), std::pair("TRAP", SIGTRAP)}) {
+    const Outcome outcome = expect_status(128 + signal, linked("overflow_and_leak"), {{"HEAPWRIGHT_ON_FAULT", policy}});
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_THAT(outcome.err, HasSubstr("overflow_a_block"));
+  }
+}
+
+TEST_F(Linked, AFaultSaysWhoWhenAndWhatWasWritten) {
+  expect_status(1, under({"check"}, linked("overflow_in_a_known_frame")));
+  const analysis::Capture capture = load();
+  const analysis::FaultInfo& fault = capture.definitions().faults().at(0);
+  EXPECT_EQ(fault.damaged_bytes, 3);
+  EXPECT_EQ(fault.frame, 10);
+  EXPECT_EQ(fault.intact_frame, 4);
+  EXPECT_EQ(fault.found.at(2), 'x');
+  EXPECT_EQ(capture.definitions().name(fault.tag), "voices");
+  EXPECT_EQ(capture.definitions().thread_name(fault.thread), "mixer");
+}
+
+TEST_F(Linked, ACaptureThatStartsLateHasAGapAndTheEarlierBlocks) {
+  EXPECT_THAT(expect_status(0, linked("capture_from_main")).err, HasSubstr("cannot write missing/folder.hwcap"));
+  const analysis::Capture capture = load("configured.hwcap");
+  EXPECT_EQ(capture.status().gap_count, 1);
+  EXPECT_EQ(totals_of(capture, "global").allocations, 2);
+}
+
+TEST_F(Linked, NothingIsWrittenToFilesThatTakeTheNumbersOfClosedDescriptors) {
+  for (const auto& command : {linked("reuse_every_descriptor"), under({"run"}, linked("reuse_every_descriptor"))}) {
+    EXPECT_THAT(expect_status(0, command, {{"HEAPWRIGHT_CAPTURE", "run.hwcap"}}).err, HasSubstr("overflow"));
+    EXPECT_EQ(box.read("victim"), "");
+    EXPECT_TRUE(load().status().is_complete());
+  }
+}
+
+TEST_F(Linked, UnderTheLauncherItIsOneTracerWithOrWithoutMalloc) {
+  EXPECT_EQ(
+      occurrences(expect_status(1, under({"check"}, linked("overflow_and_leak"))).err, "1,234 bytes in 1 block of"), 1);
+  EXPECT_EQ(load().definitions().allocators().size(), 2);
+  expect_status(1, under({"check", "--no-malloc"}, linked("overflow_and_leak")));
+  EXPECT_EQ(load().definitions().allocators().size(), 1);
+}
+
+TEST_F(Linked, AVariableThatMakesNoSenseIsNamed) {
+  EXPECT_THAT(expect_status(0, linked("do_nothing"), {{"HEAPWRIGHT_MODE", "fast"}}).err,
+              HasSubstr("HEAPWRIGHT_MODE is ignored: it is \"fast\", but must be check or profile"));
+}
+
+}  // namespace
+}  // namespace heapwright::test

@@ -1,0 +1,92 @@
+#include "tests/tracer/process/traced_test.hpp"
+
+namespace heapwright::test {
+namespace {
+
+class CleanProgram : public TracedTest, public testing::WithParamInterface<const char*> {};
+
+TEST_P(CleanProgram, BehavesAsWithoutTheTracerAndPassesInBothModes) {
+  const Outcome native = expect_status(0, unmodified(GetParam()));
+  for (const char* mode : {"check", "profile"}) {
+    EXPECT_EQ(expect_status(0, under({"check", "--mode", mode}, unmodified(GetParam()))).out, native.out);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Preload, CleanProgram,
+                         testing::Values("malloc_contract", "new_contract", "threads_trade_blocks",
+                                         "allocate_while_ending", "main_thread_ends_first", "run_a_helper",
+                                         "exit_at_once"),
+                         [](const auto& named) { return std::string(named.param); });
+
+using Preload = TracedTest;
+
+TEST_F(Preload, LargeBlocksAndEmptyRegionsGoBackToTheSystem) {
+  expect_status(0, under({"check"}, unmodified("memory_goes_back")));
+}
+
+TEST_F(Preload, FormsOfNewThatAProgramLeavesAloneCallTheOnesItReplaces) {
+  expect_status(0, {test_program("replaced_new")});
+  expect_status(0, under({"check"}, {test_program("replaced_new")}));
+}
+
+TEST_F(Preload, ThePeakOfSeveralArenasNeverAddsBlocksThatDidNotLiveTogether) {
+  expect_status(0, under({"run"}, unmodified("threads_take_turns")));
+  EXPECT_THAT(totals_of(load(), "malloc").peak_bytes, testing::AllOf(testing::Ge(500'000), testing::Lt(700'000)));
+}
+
+TEST_F(Preload, EachMismatchedFormAndAWrongSizeAreFaults) {
+  expect_status(1, under({"check"}, unmodified("mismatches")));
+  const analysis::Capture capture = load();
+  using enum format::Form;
+  std::vector<std::tuple<format::Form, format::Form, std::uint64_t>> found;
+  for (const analysis::FaultInfo& fault : capture.definitions().faults()) {
+    EXPECT_EQ(fault.kind, format::FaultKind::mismatched_release);
+    found.emplace_back(fault.allocated_as, fault.released_as, fault.released_size);
+  }
+  EXPECT_THAT(found, ElementsAre(std::tuple(new_object, plain, 0), std::tuple(plain, new_object, 0),
+                                 std::tuple(new_array, new_object, 0), std::tuple(new_object, new_array, 0),
+                                 std::tuple(new_object, new_object, 24)));
+}
+
+TEST_F(Preload, MisuseOfLargeBlocksAndWildPointersIsReportedAndSurvived) {
+  expect_status(0, under({"run"}, unmodified("malloc_misuse")));
+  EXPECT_THAT(faults_in(load()), ElementsAre("overflow 2000000@2000000", "double-release 67108864@0",
+                                             "invalid-release 0@0", "write-after-release 32@8"));
+}
+
+TEST_F(Preload, GuardPagesStopABadReadAtItsInstruction) {
+  for (const auto& [scenario, pages, fault] :
+       {std::tuple("read_past_end", "min=4800,max=4800", "overflow 4800@4800"),
+        std::tuple("read_before_start", "heap=malloc,before", "underflow 4800@-1"),
+        std::tuple("read_after_free", "1", "use-after-release 4800@10")}) {
+    const Outcome outcome = expect_status(128 + SIGSEGV, under({"run", "--guard-pages", pages}, unmodified(scenario)));
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_THAT(outcome.err, testing::ContainsRegex(std::string("detected +[^\n]*") + scenario));
+    EXPECT_THAT(faults_in(load()), ElementsAre(fault));
+  }
+}
+
+TEST_F(Preload, GuardPagesLeaveOtherBlocksAndCleanProgramsAlone) {
+  for (const char* pages : {"heap=audio", "max=4799", "one_in=1000"}) {
+    expect_status(0, under({"run", "--guard-pages", pages}, unmodified("read_past_end")));
+  }
+  for (const char* pages : {"1", "before"})
+    expect_status(0, under({"check", "--guard-pages", pages}, unmodified("malloc_contract")));
+}
+
+TEST_F(Preload, AGuardPageIsReportedBeforeTheGamesOwnHandlerRuns) {
+  expect_status(42, under({"run", "--guard-pages", "1"}, unmodified("crash_into_own_handler")));
+  EXPECT_THAT(faults_in(load()), ElementsAre("overflow 4800@4800"));
+}
+
+TEST_F(Preload, ACrashInALargeBlockThatWasReleasedIsNamed) {
+  expect_status(1, under({"check"}, unmodified("write_to_freed_large_block")));
+  EXPECT_THAT(faults_in(load()), ElementsAre("use-after-release 67108864@5000"));
+}
+
+TEST_F(Preload, ALeakScopeSeesMallocButNotTheCLibrarysOwnBlocks) {
+  EXPECT_THAT(expect_status(1, under({"check"}, linked("level_leaks_through_malloc"))).err, HasSubstr("level1"));
+}
+
+}  // namespace
+}  // namespace heapwright::test
