@@ -199,8 +199,9 @@ void Gate::conclude_budgets() {
       problem = fmt::format("the run has no {} \"{}\"; it has {}", noun, budget.name,
                             known.empty() ? "none" : absl::StrJoin(known, ", "));
     } else if (budget.subject == Budget::Subject::tag) {
-      problem = fmt::format("no block of the run has the tag \"{}\"{}", budget.name,
-                            budget.quantity == Budget::Quantity::peak_bytes ? "" : ", or " + problem);
+      if (budget.quantity == Budget::Quantity::peak_bytes) problem.clear();
+      problem = fmt::format("no block of the run has the tag \"{}\"{}{}", budget.name, problem.empty() ? "" : ", or ",
+                            problem);
     } else if (budget.quantity != Budget::Quantity::allocations_per_frame) {
       problem = "the run gives no figure for it";
     }

@@ -64,7 +64,8 @@ std::string bytes_text(std::uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   auto value = static_cast<double>(bytes);
   for (const char* unit : {"KiB", "MiB", "GiB", "TiB", "PiB"}) {
-    if ((value /= 1024) < 1023.5) return three_digits(value, unit);
+    value /= 1024;
+    if (value < 1023.5) return three_digits(value, unit);
   }
   return three_digits(value / 1024, "EiB");
 }
@@ -73,7 +74,8 @@ std::string duration_text(std::uint64_t ns) {
   if (ns < 1000) return fmt::format("{} ns", ns);
   auto value = static_cast<double>(ns);
   for (const char* unit : {"us", "ms"}) {
-    if ((value /= 1000) < 999.5) return three_digits(value, unit);
+    value /= 1000;
+    if (value < 999.5) return three_digits(value, unit);
   }
   return three_digits(value / 1000, "s");
 }

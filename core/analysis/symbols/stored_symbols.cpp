@@ -1,6 +1,7 @@
 #include "analysis/symbols/stored_symbols.hpp"
 
 #include <absl/container/flat_hash_map.h>
+#include <fmt/core.h>
 
 #include <array>
 
@@ -82,7 +83,7 @@ void append_symbols(const std::string& capture_path, std::span<const AddressFram
     if (!file || !std::exchange(chunk, {}).write(writer, file)) {
       const std::string cause = os::last_error();
       std::ignore = file.resize(reader.next_offset());
-      throw std::runtime_error("cannot store function names in " + capture_path + ": " + cause);
+      throw std::runtime_error(fmt::format("cannot store function names in {}: {}", capture_path, cause));
     }
   }
 }
@@ -93,7 +94,9 @@ void read_symbols(const std::string& capture_path, const std::function<void(cons
   while (const auto kind = reader.next()) {
     if (kind != format::ChunkKind::symbols) continue;
     const auto payload = reader.payload();
-    if (!payload || (total_bytes += payload->size()) > kMaxStoredSymbolBytes) return;
+    if (!payload) return;
+    total_bytes += payload->size();
+    if (total_bytes > kMaxStoredSymbolBytes) return;
     read_symbols_chunk(*payload, take);
   }
 }
