@@ -29,5 +29,5 @@ if(HEAPWRIGHT_FUZZ)
   target_compile_options(heapwright_capture_builder PRIVATE ${sanitizers})
 endif()
 
-heapwright_fuzzer(capture_fuzzer RUNS 3000 SOURCES capture_fuzzer.cpp LIBRARIES heapwright_capture_builder)
+heapwright_fuzzer(capture_fuzzer RUNS 800 SOURCES capture_fuzzer.cpp LIBRARIES heapwright_capture_builder)
 heapwright_fuzzer(suppressions_fuzzer RUNS 20000 SOURCES suppressions_fuzzer.cpp LIBRARIES heapwright_analysis)

@@ -40,8 +40,9 @@ void unpack_blocks(const std::string& packed, std::uint64_t now_ns, BlockMap& bl
   const char* const end = next + packed.size();
   const auto take = [&] { return protozero::decode_varint(&next, end); };
   const auto take_32 = [&] { return static_cast<std::uint32_t>(take()); };
-  blocks.reserve(take());
-  for (std::uint64_t address = 0; next != end;) {
+  const std::uint64_t count = take();
+  blocks.reserve(count);
+  for (std::uint64_t index = 0, address = 0; index < count; ++index) {
     address += static_cast<std::uint64_t>(protozero::decode_zigzag64(take()));
     Block& block = blocks[address];
     block.size = take();

@@ -1,4 +1,4 @@
-// How the analysis scales with events and with live blocks. Usage: analysis_scaling FOLDER [MILLIONS_OF_EVENTS]
+// How the analysis scales with events and with live blocks. Usage: analysis_scaling FOLDER [EVENTS]
 // Each measurement is a process of its own, whose CPU time and peak memory are reported.
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -12,6 +12,7 @@
 #include "analysis/model/cursor.hpp"
 #include "analysis/questions/frames.hpp"
 #include "analysis/questions/holes.hpp"
+#include "analysis/report/text.hpp"
 #include "analysis/sizing/heap_sizes.hpp"
 #include "tests/support/capture_builder.hpp"
 
@@ -105,16 +106,20 @@ void compare(const std::string& title, const std::string& small, const std::stri
   }
 }
 
-void measure_all(const std::filesystem::path& folder, std::uint64_t millions) {
+void measure_all(const std::filesystem::path& folder, std::uint64_t events) {
   const std::string base = folder / "base.hwcap";
   const std::string longer = folder / "longer.hwcap";
   const std::string fuller = folder / "fuller.hwcap";
-  in_child([&] { write_churn(base, millions * 1'000'000, 100'000); });
-  in_child([&] { write_churn(longer, millions * 10'000'000, 100'000); });
-  in_child([&] { write_churn(fuller, millions * 1'000'000, 1'000'000); });
-  compare(fmt::format("{}M against {}M events, 100,000 live blocks", millions, 10 * millions), base, longer);
+  in_child([&] { write_churn(base, events, events / 100); });
+  in_child([&] { write_churn(longer, 10 * events, events / 100); });
+  in_child([&] { write_churn(fuller, events, events / 10); });
+  compare(fmt::format("{} against {} events, {} live blocks", count_text(events), count_text(10 * events),
+                      count_text(events / 100)),
+          base, longer);
   in_child([&] { measure_seeks(longer); });
-  compare(fmt::format("100,000 against 1,000,000 live blocks, {}M events", millions), base, fuller);
+  compare(fmt::format("{} against {} live blocks, {} events", count_text(events / 100), count_text(events / 10),
+                      count_text(events)),
+          base, fuller);
   for (const std::string& path : {base, longer, fuller}) std::filesystem::remove(path);
 }
 
@@ -122,10 +127,10 @@ void measure_all(const std::filesystem::path& folder, std::uint64_t millions) {
 }  // namespace heapwright::analysis
 
 int main(int count, char** words) {
-  const std::uint64_t millions = count == 3 ? std::strtoull(words[2], nullptr, 10) : 10;
-  if (count < 2 || count > 3 || millions < 2 || !std::filesystem::is_directory(words[1])) {
-    fmt::print(stderr, "usage: analysis_scaling FOLDER [MILLIONS_OF_EVENTS, at least 2]\n");
+  const std::uint64_t events = count == 3 ? std::strtoull(words[2], nullptr, 10) : 10'000'000;
+  if (count < 2 || count > 3 || events < 1000 || !std::filesystem::is_directory(words[1])) {
+    fmt::print(stderr, "usage: analysis_scaling FOLDER [EVENTS, at least 1000]\n");
     return 2;
   }
-  heapwright::analysis::measure_all(words[1], millions);
+  heapwright::analysis::measure_all(words[1], events);
 }
