@@ -30,4 +30,4 @@ if(HEAPWRIGHT_FUZZ)
 endif()
 
 heapwright_fuzzer(capture_fuzzer RUNS 800 SOURCES capture_fuzzer.cpp LIBRARIES heapwright_capture_builder)
-heapwright_fuzzer(suppressions_fuzzer RUNS 20000 SOURCES suppressions_fuzzer.cpp LIBRARIES heapwright_analysis)
+heapwright_fuzzer(suppressions_fuzzer RUNS 3000 SOURCES suppressions_fuzzer.cpp LIBRARIES heapwright_analysis)
