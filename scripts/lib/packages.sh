@@ -2,7 +2,7 @@
 # The Debian 12 packages that each job needs, and the function that installs them.
 
 build_packages=(
-  g++ cmake ninja-build pkgconf
+  g++ cmake make ninja-build pkgconf
   libunwind-dev libzstd-dev libxxhash-dev
   libdw-dev libelf-dev nlohmann-json3-dev libcli11-dev libfmt-dev libabsl-dev libpugixml-dev libprotozero-dev zlib1g-dev
 )
