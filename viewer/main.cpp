@@ -42,7 +42,9 @@ class Viewer {
       const bool is_time_up =
           frames_left <= 0 && std::chrono::duration<double>(Clock::now() - start).count() >= seconds;
       if (is_time_up && !app_.on_timeout()) continue;
-      if (input.is_from_user) frames_left = kFramesAnEvent;
+      // A running game brings the next frame soon enough.
+      const bool is_growing = app_.report().scene && app_.report().scene->summary.is_growing;
+      if (input.is_from_user || (frames_left <= 0 && !is_growing)) frames_left = kFramesAnEvent;
       frames_left = std::max(frames_left, 1);
       compose(input);
       window_.end_frame();

@@ -1,4 +1,6 @@
 // The CPU time of one frame of the interface, by tab, on a small capture and on large ones.
+//
+//   viewer_frame_benchmark [MILLIONS OF EVENTS]      default: 100
 #include <fmt/core.h>
 
 #include <ctime>
@@ -55,13 +57,13 @@ double thread_microseconds() {
   return static_cast<double>(now.tv_sec) * 1e6 + static_cast<double>(now.tv_nsec) / 1e3;
 }
 
-int compare_frames() {
+int compare_frames(std::uint64_t million_events) {
   const Sandbox box;
   const std::array paths{box.path("demo.hwcap"), box.path("events.hwcap"), box.path("blocks.hwcap")};
   const Outcome demo =
       box.heapwright({"run", "-o", paths[0], "--", demo_program(), "--frames", "600", "--bug", "overflow"});
   if (demo.status != 0) throw std::runtime_error("the demo failed: " + demo.err);
-  write_churn(paths[1], 20'000, 100'000'000);
+  write_churn(paths[1], 20'000, million_events * 1'000'000);
   write_churn(paths[2], 1'000'000, 4'000'000);
 
   // One interface a capture, in one ImGui context, so that their frames can take turns.
@@ -74,7 +76,7 @@ int compare_frames() {
   }
   viewer::record_text_in(nullptr);
 
-  fmt::print("| Tab | Demo | 100M events | 1M live blocks |\n|---|---|---|---|\n");
+  fmt::print("| Tab | Demo | {}M events | 1M live blocks |\n|---|---|---|---|\n", million_events);
   double worst = 0;
   for (char32_t tab = '1'; tab <= '8'; ++tab) {
     std::array<std::vector<double>, 3> times;
@@ -101,4 +103,6 @@ int compare_frames() {
 }  // namespace
 }  // namespace heapwright::test
 
-int main() { return heapwright::test::compare_frames(); }
+int main(int argc, char** argv) {
+  return heapwright::test::compare_frames(argc > 1 ? std::max(1, std::atoi(argv[1])) : 100);
+}

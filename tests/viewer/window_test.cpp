@@ -87,10 +87,13 @@ TEST_F(ViewerWindow, AttachesLateAndDrawsTheThreeViewsFromLiveData) {
   const Screen pools = screenshot_of(game, "pools");
   SCOPED_TRACE(pools.text());
   for (const std::string pool : {"bullets", "tweens"}) {
-    const std::string cell = "\\| [0-9,]+ ";
-    const auto column = [&](const std::string& before) { return pools.number(pool + ' ' + before + "\\| ([0-9,]+) "); };
-    EXPECT_GT(column(cell), 0) << pool;
-    EXPECT_EQ(column("") - column(cell), column(cell + cell)) << "borrowed - returned = active, for " << pool;
+    const auto column = [&](int index) {
+      std::string pattern = pool;
+      for (int skipped = 0; skipped < index; ++skipped) pattern += " \\| [0-9,]+";
+      return pools.number(pattern.append(" \\| ([0-9,]+) "));
+    };
+    EXPECT_GT(column(1), 0) << pool;
+    EXPECT_EQ(column(0) - column(1), column(2)) << "borrowed - returned = active, for " << pool;
   }
 
   const Screen latency = screenshot_of(game, "latency");

@@ -113,6 +113,8 @@ void draw_site_table(const Ui& ui, Rect area) {
   const SitesScene& sites = *ui.scene.sites;
   SitesQuery& query = ui.request.sites;
   const auto ranked = static_cast<std::size_t>(query.measure);
+  std::int64_t full_bar = std::max<std::int64_t>(1, sites.totals[ranked]);
+  for (const SitesScene::Node& node : sites.nodes) full_bar = std::max(full_bar, node.totals[ranked]);
   const auto cells = [&](std::size_t row) {
     const SitesScene::Node& node = sites.nodes[row];
     std::vector<Cell> all{{.text = node.function,
@@ -123,7 +125,7 @@ void draw_site_table(const Ui& ui, Rect area) {
     for (std::size_t measure = 0; measure < kSiteMeasures; ++measure) {
       all.push_back(number(node.totals[measure], unit_of(measure, ui.has_range())));
     }
-    all[ranked + 1].bar = *all[ranked + 1].value / std::max(1.0, static_cast<double>(sites.totals[ranked]));
+    all[ranked + 1].bar = *all[ranked + 1].value / static_cast<double>(full_bar);
     return all;
   };
   Table table{{{"Function"}},

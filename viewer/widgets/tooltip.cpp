@@ -43,6 +43,9 @@ void draw_tooltip() {
   float height = 0;
   for (const auto& line : lines) height += tooltip_line_height(line, width);
 
+  // Left to itself, ImGui would use the size of the last frame's tooltip.
+  const ImVec2 padding = ImGui::GetStyle().WindowPadding;
+  ImGui::SetNextWindowSize({width + 2 * padding.x, height + 2 * padding.y});
   ImGui::BeginTooltip();
   const ImVec2 corner = ImGui::GetCursorScreenPos();
   ImGui::Dummy({width, height});

@@ -1,6 +1,5 @@
 #include "viewer/window/window.hpp"
 
-#define GL_GLEXT_PROTOTYPES
 #include <GLFW/glfw3.h>
 #include <backends/imgui_impl_glfw.h>
 #include <backends/imgui_impl_opengl3.h>
