@@ -113,11 +113,17 @@ TEST_F(ViewerWindow, FollowsAGameFromTheStartScreenToItsDeathAndSavesIt) {
   viewer.wait_for("\\| Live \\| .* frame [0-9,]+ \\|");
 
   viewer.xdotool({"key", "space"});
-  const auto paused_at = viewer.wait_for("Live, paused").find("At [0-9.]+ s");
+  viewer.wait_for("Live, paused");
   const std::string events = "([0-9,]+) events";
-  const double events_at_pause = viewer.screen().number(events);
-  EXPECT_TRUE(wait_until([&] { return viewer.screen().number(events) > events_at_pause; }));
-  EXPECT_EQ(viewer.screen().find("At [0-9.]+ s"), paused_at);
+  const auto cursor_after_more_events = [&] {
+    const double before = viewer.screen().number(events);
+    EXPECT_TRUE(wait_until([&] { return viewer.screen().number(events) > before; }));
+    return viewer.screen().find("At [0-9.]+ s");
+  };
+  // One scene from before the pause may still have been on its way.
+  cursor_after_more_events();
+  const auto paused_at = cursor_after_more_events();
+  EXPECT_EQ(cursor_after_more_events(), paused_at);
   viewer.click("Follow");
   viewer.wait_for("\\| Live \\| check");
 

@@ -9,6 +9,7 @@ namespace {
 std::vector<float> column_widths(const std::vector<Column>& columns, float whole) {
   const auto text_columns = static_cast<float>(std::ranges::count(columns, 0.0F, &Column::width));
   std::vector<float> widths;
+  widths.reserve(columns.size());
   for (const Column& column : columns) widths.push_back(px(column.width));
   float left = whole - std::accumulate(widths.begin(), widths.end(), 0.0F);
   for (std::size_t index = widths.size(); index-- > 0 && left < text_columns * px(96);) {
