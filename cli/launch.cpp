@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <list>
 #include <mutex>
+#include <set>
 #include <stdexcept>
 
 #include "cli/launch_recorder.hpp"
@@ -75,8 +76,8 @@ class Launch {
         child_(options.command, tracer_variables(options, socket_path_)) {}
 
   LaunchResult run() {
-    while (!child_.status() || (recordings_.size() > (main_recording() != recordings_.end() ? 1 : 0) &&
-                                !child_.was_interrupted_after_end())) {
+    while (!child_.status() ||
+           (options_.follows_children && child_.has_running_orphans() && !child_.was_interrupted_after_end())) {
       std::vector<const os::File*> awaited{&listener_};
       for (const Recording& recording : recordings_) {
         if (recording.pid != child_.pid()) awaited.push_back(&recording.end_of_process);
@@ -85,6 +86,7 @@ class Launch {
       finish_ended_descendants();
       while (const os::File request = os::accept_connection(listener_)) answer(request);
     }
+    finish_ended_descendants();
     finish_main();
     while (!recordings_.empty()) finish(recordings_.begin(), {.ending = format::Ending::detached});
     return std::move(result_);
@@ -122,10 +124,16 @@ class Launch {
       note_unseen("a child process with heaps or pools of its own was not recorded; use --follow-children");
     } else if (request.kind == LauncherRequest::Kind::unseen_fault) {
       note_unseen("a child process that was not recorded had a fault; use --follow-children");
-    } else if (peer->pid == child_.pid() || options_.follows_children) {
-      record(peer->pid, socket);
+    } else if (request.kind == LauncherRequest::Kind::program_starts) {
+      // A parent tells of its child's start only afterwards.
+      if (request.child == 0 || !loaded_.contains(request.child))
+        starting_.insert(request.child != 0 ? request.child : peer->pid);
+    } else if (request.kind == LauncherRequest::Kind::program_failed) {
+      starting_.erase(peer->pid);
     } else {
-      ++unseen_children_;
+      starting_.erase(peer->pid);
+      loaded_.insert(peer->pid);
+      peer->pid == child_.pid() || options_.follows_children ? record(peer->pid, socket) : void(++unseen_children_);
     }
   }
 
@@ -150,7 +158,6 @@ class Launch {
     if (error) result_.blind_spots.push_back("cannot keep " + kept + ": " + error.message());
     if (!has_findings && !capture.is_main_process) fs::remove(capture.path, error);
     capture.path = has_findings && !error ? kept : "";
-    if (capture.is_main_process) children_before_exec_ = unseen_children_;
   }
 
   void record(std::uint32_t pid, const os::File& request) {
@@ -215,7 +222,16 @@ class Launch {
       return;
     }
     if (!was_killed) require_shutdown(*recording->recorder, "made the exit system call itself");
-    if (unseen_.empty() && unseen_children_ > children_before_exec_ && is_wrapper(recording->program)) {
+    starting_.erase(child_.pid());
+    unseen_children_ += static_cast<std::uint32_t>(starting_.size());
+    if (options_.follows_children && !starting_.empty()) {
+      note_unseen("a child process ran a program that never loaded the tracer");
+    }
+    if (child_.has_left_orphans() && !options_.follows_children) {
+      result_.blind_spots.emplace_back(
+          "the program left processes behind that were not recorded; use --follow-children");
+    }
+    if (unseen_.empty() && unseen_children_ != 0 && is_wrapper(recording->program)) {
       note_unseen(recording->program.filename().string() +
                   " started programs that were not recorded; use --follow-children");
     }
@@ -236,7 +252,9 @@ class Launch {
   /// Blind spots for the main capture.
   std::vector<std::string> unseen_;
   std::uint32_t unseen_children_ = 0;
-  std::uint32_t children_before_exec_ = 0;
+  /// Processes in which a program has started and not yet loaded the tracer, and those in which one has.
+  std::set<std::uint32_t> starting_;
+  std::set<std::uint32_t> loaded_;
 };
 
 }  // namespace

@@ -21,6 +21,7 @@ add_library(heapwright_tracer_runtime SHARED
   runtime/arena_api.cpp
   runtime/clock.cpp
   runtime/entry.cpp
+  runtime/exec_hooks.cpp
   runtime/fork.cpp
   runtime/launcher_link.cpp
   runtime/libc_hooks.cpp

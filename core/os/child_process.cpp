@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -51,6 +52,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command,
   pthread_sigmask(SIG_BLOCK, &taken, &signal_mask_before_child);
   // If it is ignored, the kernel keeps no exit status.
   std::signal(SIGCHLD, SIG_DFL);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   signals_ = File(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
 
   posix_spawnattr_t attributes;
@@ -94,9 +96,16 @@ void ChildProcess::wait(const std::vector<const File*>& files) {
     // The terminal signals the whole group, and the child may have signalled it.
     if (!status_ && info.ssi_code <= 0 && info.ssi_pid != pid_) kill(static_cast<pid_t>(pid_), signal);
   }
-  int status = 0;
-  if (status_ || waitpid(static_cast<pid_t>(pid_), &status, WNOHANG) <= 0) return;
-  status_ = WIFSIGNALED(status) ? Status{true, WTERMSIG(status)} : Status{false, WEXITSTATUS(status)};
+  // The child is asked for first, so that what it left behind is counted even if that has ended too.
+  for (int status = 0;;) {
+    pid_t ended = status_ ? 0 : waitpid(static_cast<pid_t>(pid_), &status, WNOHANG);
+    if (ended <= 0) ended = waitpid(-1, &status, WNOHANG | __WALL);
+    has_running_orphans_ = status_ && ended == 0;
+    has_left_orphans_ |= status_ && ended >= 0;
+    if (ended <= 0) return;
+    if (ended != static_cast<pid_t>(pid_)) continue;
+    status_ = WIFSIGNALED(status) ? Status{true, WTERMSIG(status)} : Status{false, WEXITSTATUS(status)};
+  }
 }
 
 File watch_process(std::uint32_t pid) noexcept { return File(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))); }

@@ -31,6 +31,9 @@ class ChildProcess {
   [[nodiscard]] std::uint32_t pid() const noexcept { return pid_; }
   /// Set once it has ended.
   [[nodiscard]] const std::optional<Status>& status() const noexcept { return status_; }
+  /// Processes that the child left behind become this one's. Whether any is running, and whether there was any.
+  [[nodiscard]] bool has_running_orphans() const noexcept { return has_running_orphans_; }
+  [[nodiscard]] bool has_left_orphans() const noexcept { return has_left_orphans_; }
   /// A signal asked this process to stop when the child had already ended.
   [[nodiscard]] bool was_interrupted_after_end() const noexcept { return was_interrupted_; }
 
@@ -42,6 +45,8 @@ class ChildProcess {
   File signals_;
   std::optional<Status> status_;
   bool was_interrupted_ = false;
+  bool has_running_orphans_ = false;
+  bool has_left_orphans_ = false;
 };
 
 /// A file that becomes readable when the process ends.

@@ -16,6 +16,12 @@
 #include "os/file.hpp"
 #include "os/saved_errno.hpp"
 
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" void _IO_list_lock() noexcept;
+extern "C" void _IO_list_unlock() noexcept;
+extern "C" void _IO_list_resetlock() noexcept;
+// NOLINTEND(readability-identifier-naming)
+
 namespace heapwright::os {
 namespace {
 
@@ -52,7 +58,11 @@ bool is_c_library_internal(std::uintptr_t return_address) noexcept {
                                module == module_at(reinterpret_cast<const void*>(getauxval(AT_BASE))));
 }
 
-void* next_definition(const char* name) noexcept { return dlsym(RTLD_NEXT, name); }
+// A game that loads the tracer as a plugin has the C library before it, and never calls the tracer's own.
+void* next_definition(const char* name) noexcept {
+  void* next = dlsym(RTLD_NEXT, name);
+  return next != nullptr ? next : dlsym(RTLD_DEFAULT, name);
+}
 
 bool is_defined_ahead_of(const void* own, const char* name) noexcept {
   const SavedErrno saved;
@@ -74,9 +84,16 @@ void* cxx_runtime_function(const char* name) noexcept {
   return function;
 }
 
-void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept {
-  pthread_atfork(before, in_parent, in_child);
+int on_fork(void (*before)(), void (*in_parent)(), void (*in_child)(), void* module) noexcept {
+  using Register = int(void (*)(), void (*)(), void (*)(), void*);
+  return reinterpret_cast<Register*>(next_definition("__register_atfork"))(before, in_parent, in_child, module);
 }
+
+void lock_streams() noexcept { _IO_list_lock(); }
+
+void unlock_streams(bool is_in_child) noexcept { is_in_child ? _IO_list_resetlock() : _IO_list_unlock(); }
+
+void add_to_environment(const char* name, const char* value) noexcept { setenv(name, value, 1); }
 
 void on_exit(void (*run)(int, void*)) noexcept { ::on_exit(run, nullptr); }
 

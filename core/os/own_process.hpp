@@ -26,7 +26,16 @@ bool is_defined_ahead_of(const void* own, const char* name) noexcept;
 /// A function of the C++ runtime that is loaded, even if only for a plugin; null if there is none.
 void* cxx_runtime_function(const char* name) noexcept;
 
-void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept;
+/// Registers with the C library itself, past any function that stands in front of it.
+int on_fork(void (*before)(), void (*in_parent)(), void (*in_child)(), void* module = nullptr) noexcept;
+
+/// fork() takes the lock of the list of streams after its handlers, and a thread that holds it may be in malloc.
+/// So a handler that stops malloc takes this first. It is recursive.
+void lock_streams() noexcept;
+void unlock_streams(bool is_in_child) noexcept;
+
+void add_to_environment(const char* name, const char* value) noexcept;
+
 /// When this is called from a library's destructor, `run` comes after every other destructor.
 void on_exit(void (*run)(int status, void*)) noexcept;
 

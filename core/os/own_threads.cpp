@@ -3,12 +3,13 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <utility>
 
-#include "os/file.hpp"
 #include "os/metadata_pages.hpp"
 #include "os/saved_errno.hpp"
 #include "os/wait.hpp"
@@ -49,9 +50,12 @@ void BackgroundThread::join() noexcept {
   for (int tries = 0; tries < 10'000 && syscall(SYS_tgkill, getpid(), system_id_, 0) == 0; ++tries) sleep_for(100'000);
 }
 
-void take_private_descriptors() noexcept {
-  if (syscall(SYS_unshare, CLONE_FILES) != 0) return;
-  if (close_range(STDERR_FILENO + 1, ~0U, 0) != 0) closefrom(STDERR_FILENO + 1);
+bool take_private_descriptors() noexcept {
+  // Containers often forbid unshare, and old kernels lack close_range.
+  if (close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0) {
+    if (syscall(SYS_unshare, CLONE_FILES) != 0) return false;
+    closefrom(STDERR_FILENO + 1);
+  }
   // Placeholders, so that no file of ours gets a standard number.
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
@@ -59,6 +63,7 @@ void take_private_descriptors() noexcept {
     descriptor = static_cast<int>(syscall(SYS_eventfd2, 0, 0));
     if (descriptor > STDERR_FILENO) close(descriptor);
   }
+  return true;
 }
 
 std::uint32_t this_thread_id() noexcept { return static_cast<std::uint32_t>(gettid()); }
@@ -69,16 +74,11 @@ Text<16> this_thread_name() noexcept {
   return Text<16>(name.data());
 }
 
+// A folder has a link for each folder in it and two more, and asking takes no descriptor from the game.
 std::uint32_t threads_in_process() noexcept {
-  std::array<char, 4096> status{};
-  const auto size = File::open_to_read("/proc/self/status").read_at(0, std::as_writable_bytes(std::span(status)));
-  const std::string_view text(status.data(), size.value_or(0));
-  constexpr std::string_view kField = "\nThreads:\t";
-  std::uint32_t count = 0;
-  if (const std::size_t at = text.find(kField); at != std::string_view::npos) {
-    std::from_chars(text.data() + at + kField.size(), text.data() + text.size(), count);
-  }
-  return count;
+  struct stat status {};
+  return stat("/proc/self/task", &status) == 0 && status.st_nlink > 2 ? static_cast<std::uint32_t>(status.st_nlink - 2)
+                                                                      : 0;
 }
 
 void ThreadExitHook::create(void (*run)(void*)) noexcept { exists_ = pthread_key_create(&key_, run) == 0; }

@@ -22,8 +22,8 @@ class BackgroundThread {
 };
 
 /// Gives this thread a table of descriptors of its own, with only standard error in it. The game can then close
-/// and reuse any number, and its children inherit nothing of the thread's.
-void take_private_descriptors() noexcept;
+/// and reuse any number, and its children inherit nothing of the thread's. False if the system forbids it.
+bool take_private_descriptors() noexcept;
 
 std::uint32_t this_thread_id() noexcept;
 Text<16> this_thread_name() noexcept;

@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "os/own_process.hpp"
 #include "os/pages.hpp"
 #include "os/saved_errno.hpp"
 
@@ -17,6 +18,8 @@ struct QuietRun {
   char* const* arguments;
   char** variables;
   int input;
+  /// The C library's own, since this program is none of the game's.
+  decltype(posix_spawnp)* spawn;
 };
 
 // A process that runs a program signals its parent when it ends. So the parent is this go-between, which runs none.
@@ -28,7 +31,7 @@ int run_as_go_between(void* argument) {
   int status = 0;
   const bool has_run = lseek(run.input, 0, SEEK_SET) == 0 && dup2(run.input, STDIN_FILENO) == STDIN_FILENO &&
                        dup2(STDERR_FILENO, STDOUT_FILENO) == STDOUT_FILENO &&
-                       posix_spawnp(&child, run.arguments[0], nullptr, nullptr, run.arguments, run.variables) == 0 &&
+                       run.spawn(&child, run.arguments[0], nullptr, nullptr, run.arguments, run.variables) == 0 &&
                        TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child;
   return has_run && status == 0 ? 0 : 1;
 }
@@ -42,7 +45,8 @@ bool run_quietly(std::span<const char* const> arguments, const File& input, std:
   auto* mapping = static_cast<char*>(map_pages(kMappingBytes));
   if (mapping == nullptr) return false;
 
-  QuietRun run{const_cast<char* const*>(arguments.data()), reinterpret_cast<char**>(mapping), input.descriptor()};
+  QuietRun run{const_cast<char* const*>(arguments.data()), reinterpret_cast<char**>(mapping), input.descriptor(),
+               reinterpret_cast<decltype(posix_spawnp)*>(next_definition("posix_spawnp"))};
   std::size_t count = 0;
   for (char** entry = environ; entry != nullptr && *entry != nullptr && count < kMaxVariables; ++entry) {
     const std::string_view text(*entry);

@@ -122,7 +122,10 @@ void report(format::Fault fault, const Ledger& ledger, const Visit& visit,
   this_thread.has_chores = true;
 }
 
+// The callback may allocate, even inside a no-allocation scope, and a fault of its own waits for it to return.
 void deliver() noexcept {
+  if (std::exchange(this_thread.is_delivering, true)) return;
+  const std::uint16_t scopes = std::exchange(this_thread.no_allocation_scopes, 0);
   while (const auto fault = take_undelivered()) {
     const FaultPolicy policy = runtime.settings.policy;
     if (fault->count == 1) launcher::tell_of_unseen(LauncherRequest::Kind::unseen_fault);
@@ -131,6 +134,8 @@ void deliver() noexcept {
     if (policy == FaultPolicy::trap) os::trap_into_debugger();
     if (policy == FaultPolicy::abort) std::abort();
   }
+  this_thread.no_allocation_scopes = scopes;
+  this_thread.is_delivering = false;
 }
 
 void warn(Ledger& ledger, const detail::Shortage& shortage, format::StackId stack) noexcept {
@@ -153,6 +158,7 @@ void warn(Ledger& ledger, const detail::Shortage& shortage, format::StackId stac
 
 void note_blind_spot(std::string_view sentence) noexcept {
   runtime.session->catalog.append(format::BlindSpot{runtime.now_ns()}, sentence);
+  runtime.session->has_findings = true;
 }
 
 std::uint32_t records_written() noexcept { return fault_count + warning_count; }

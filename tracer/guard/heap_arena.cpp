@@ -19,6 +19,13 @@ std::size_t log_entries_for(std::size_t budget_bytes) noexcept {
   return std::clamp<std::size_t>(budget_bytes / 64, 2048, 1 << 24);
 }
 
+/// A block that has moved is the same object to the game, so it stays in the leak scope that it was in.
+void* carry_over(const Slot& old, Slot& moved) noexcept {
+  moved.born_epoch = old.born_epoch;
+  moved.is_accounted_for = old.is_accounted_for;
+  return moved.payload();
+}
+
 }  // namespace
 
 std::size_t HeapArena::overhead_bytes() noexcept {
@@ -204,7 +211,23 @@ void* HeapArena::allocate(const Request& request, format::StackId stack) noexcep
   while (released.is_over(budget)) evict_oldest({visit.stack, format::Trigger::eviction});
 }
 
+// By the time a block leaves quarantine, it and its neighbours' slots have left the cache.
+inline void HeapArena::prefetch_evictions() const noexcept {
+  constexpr std::size_t kAhead = 8;
+  if (released.held_blocks() <= kAhead) return;
+  const Released& later = released.held(kAhead);
+  __builtin_prefetch(&slab()[later.slot]);
+  __builtin_prefetch(&slab()[later.slot].intact_frame);
+  const char* start = reinterpret_cast<const char*>(later.address) - slab().lead_bytes;
+  const std::size_t bytes = std::min<std::size_t>(later.size, 512) + overhead_bytes_ + 63;
+  for (std::size_t offset = 0; offset < bytes; offset += 64) __builtin_prefetch(start + offset);
+  const Slot& sooner = slab()[released.held(kAhead / 2).slot];
+  __builtin_prefetch(&slab()[sooner.before].before);
+  __builtin_prefetch(&slab()[sooner.after].before);
+}
+
 void HeapArena::evict_oldest(const Visit& visit) noexcept {
+  prefetch_evictions();
   const SlotId id = released.held(0).slot;
   const Slot& slot = slab()[id];
   const std::uintptr_t address = slot.address;
@@ -273,17 +296,14 @@ void* HeapArena::reallocate_locked(SlotId id, std::size_t size, std::uint64_t wa
     const std::uint64_t end = Clock::ticks();
     if (remapped == SlotId{}) return nullptr;
     lend(remapped, request, {Operation::reallocate, end, end - start}, visit);
-    return slab()[remapped].payload();
+    return carry_over(old, slab()[remapped]);
   }
 
   const SlotId moved = allocate_locked(request, Operation::reallocate, wait_ticks, visit);
   // Making room may have freed the block after this one.
   if (moved == SlotId{}) return old.home == Home::tlsf && resize_in_place(id, size, visit) ? old.payload() : nullptr;
-  std::uint8_t* const payload = slab()[moved].payload();
+  void* const payload = carry_over(old, slab()[moved]);
   std::memcpy(payload, old.payload(), std::min(size, usable_bytes(old)));
-  // It is the same object to the game, so it stays in the leak scope that it was in.
-  slab()[moved].born_epoch = old.born_epoch;
-  slab()[moved].is_accounted_for = old.is_accounted_for;
   release_locked(id, Operation::none, visit);
   return payload;
 }

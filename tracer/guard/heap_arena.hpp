@@ -87,6 +87,7 @@ class HeapArena : public Ledger {
   [[nodiscard]] SlotId find_live(std::uintptr_t address) const noexcept;
   void check_return(SlotId id, Return how, const Visit& visit) noexcept;
   void release_locked(SlotId id, format::Operation operation, const Visit& visit) noexcept;
+  void prefetch_evictions() const noexcept;
   void evict_oldest(const Visit& visit) noexcept;
   void free_extent(SlotId id, Timed& timed) noexcept;
   void* reallocate_locked(SlotId id, std::size_t size, std::uint64_t wait_ticks, const Visit& visit) noexcept;

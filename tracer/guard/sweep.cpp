@@ -38,8 +38,9 @@ std::pair<std::size_t, bool> sweep_one_hold(Ledger& ledger, const Visit& visit, 
 
 bool is_readable(const Ledger& ledger) noexcept {
   if (ledger.definition.kind == format::AllocatorKind::malloc) return true;
-  return !ledger.has_lost_memory && std::ranges::all_of(ledger.regions, [](const Region& region) {
-    return os::is_mapped(reinterpret_cast<const void*>(region.base), region.bytes);
+  return !ledger.has_lost_memory && std::ranges::all_of(ledger.regions, [&](const Region& region) {
+    return ledger.is_pool() || ledger.slab()[region.first].home != Home::tlsf ||
+           os::is_mapped(reinterpret_cast<const void*>(region.base), region.bytes);
   });
 }
 
@@ -59,13 +60,16 @@ SweepResult sweep_all(const Visit& visit, std::uint64_t patience_ns) noexcept {
 
 void sweep_slice(const Visit& visit, std::size_t blocks) noexcept {
   if (is_slicing.exchange(true, std::memory_order_acquire)) return;
+  bool is_known_readable = false;
   for (std::size_t cells_done = 0; blocks != 0 && cells_done < registry::cell_count();) {
     registry::Cell& cell = registry::cell(slice_cell);
     // A busy arena keeps its turn for the next frame.
     if (!cell.lock.try_lock_for(0)) break;
-    const auto [cost, is_done] = cell.ledger != nullptr && !cell.ledger->has_lost_memory
-                                     ? sweep_one_hold(*cell.ledger, visit, blocks)
-                                     : std::pair<std::size_t, bool>(0, true);
+    const bool can_read =
+        cell.ledger != nullptr && !cell.ledger->has_lost_memory && (is_known_readable || is_readable(*cell.ledger));
+    const auto [cost, is_done] =
+        can_read ? sweep_one_hold(*cell.ledger, visit, blocks) : std::pair<std::size_t, bool>(0, true);
+    is_known_readable = !is_done;
     cell.lock.unlock();
     blocks -= std::min(blocks, cost);
     if (!is_done) continue;

@@ -29,6 +29,8 @@ void end_this_thread(void* /*unused*/) {
 
 void create_thread_exit_hook() noexcept { thread_exit_hook.create(end_this_thread); }
 
+void arm_thread_exit_hook() noexcept { thread_exit_hook.arm(); }
+
 void refresh_this_thread() noexcept {
   const os::SavedErrno saved;
   ThreadState& thread = this_thread;

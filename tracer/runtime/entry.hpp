@@ -22,6 +22,7 @@ struct ThreadState {
   bool is_inside = false;
   /// Something waits for the thread to hold no lock: faults to deliver, or blocks to release.
   bool has_chores = false;
+  bool is_delivering = false;
 };
 
 extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-exec")]];
@@ -30,6 +31,8 @@ extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-
 void refresh_this_thread() noexcept;
 void do_chores() noexcept;
 void create_thread_exit_hook() noexcept;
+/// For the main thread, whose end matters even if it never allocates.
+void arm_thread_exit_hook() noexcept;
 
 /// One call from the game into the tracer, which has started and has a session.
 class Entry {

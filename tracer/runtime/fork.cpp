@@ -23,6 +23,7 @@ struct ForkInProgress {
   /// A signal handler that forks may have interrupted the tracer, and can then lock nothing.
   bool holds_locks = false;
   bool was_inside = false;
+  bool has_session = false;
   std::size_t catalog_bytes = 0;
 };
 
@@ -30,8 +31,11 @@ struct ForkInProgress {
 
 // Until the locks are released the thread counts as inside, so other fork handlers may still call malloc.
 void before_fork() {
+  this_fork.has_session = runtime.session != nullptr;
+  if (!this_fork.has_session) return;
   const os::SavedErrno saved;
   this_fork.was_inside = std::exchange(this_thread.is_inside, true);
+  if (!this_fork.was_inside) os::lock_streams();
   this_fork.holds_locks = !this_fork.was_inside && this_fork.standstill.begin(UINT64_MAX);
   if (this_fork.holds_locks) {
     timeline::lock().lock();
@@ -40,12 +44,14 @@ void before_fork() {
   this_fork.catalog_bytes = runtime.session->catalog.claimed_bytes();
 }
 
-void after_fork() {
+void after_fork(bool is_in_child) noexcept {
+  if (!this_fork.has_session) return;
   if (this_fork.holds_locks) {
     faults::lock().unlock();
     timeline::lock().unlock();
     this_fork.standstill.end();
   }
+  if (!this_fork.was_inside) os::unlock_streams(is_in_child);
   this_thread.is_inside = this_fork.was_inside;
 }
 
@@ -71,6 +77,7 @@ void move_to_new_session(Session& fresh) noexcept {
 }
 
 void in_child() {
+  if (!this_fork.has_session) return;
   const os::SavedErrno saved;
   runtime.pid = os::this_process_id();
   service::forget_threads();
@@ -91,12 +98,18 @@ void in_child() {
   for (std::size_t index = 0; index < registry::cell_count(); ++index) {
     if (Ledger* ledger = registry::cell(index).ledger) announce_inheritance(*ledger);
   }
-  after_fork();
+  after_fork(/*is_in_child=*/true);
+  arm_thread_exit_hook();
   service::resume();
 }
 
 }  // namespace
 
-void handle_forks() noexcept { os::on_fork(before_fork, after_fork, in_child); }
+void handle_forks() noexcept {
+  static constinit std::atomic<bool> is_registered = false;
+  if (!is_registered.exchange(true))
+    os::on_fork(
+        before_fork, [] { after_fork(/*is_in_child=*/false); }, in_child);
+}
 
 }  // namespace heapwright::tracer

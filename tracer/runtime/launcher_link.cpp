@@ -13,9 +13,9 @@ constinit os::Text<128> launcher_path;
 constinit bool launcher_follows = false;
 constinit bool has_looked_for_launcher = false;
 
-os::File send_request(LauncherRequest::Kind kind) noexcept {
+os::File send_request(LauncherRequest::Kind kind, std::uint32_t child = 0) noexcept {
   os::File socket = os::connect_local(launcher_path.c_str());
-  const LauncherRequest request{.kind = kind};
+  const LauncherRequest request{.kind = kind, .child = child};
   return socket && os::send_some(socket, format::bytes_of(request)) == sizeof request ? std::move(socket) : os::File();
 }
 
@@ -35,6 +35,11 @@ Session* request_session() noexcept {
   const os::File socket = send_request(LauncherRequest::Kind::session);
   const os::File memory = socket ? os::receive_file(socket) : os::File();
   return memory ? static_cast<Session*>(memory.map_shared(sizeof(Session))) : nullptr;
+}
+
+void tell_of_program(LauncherRequest::Kind what, std::uint32_t child) noexcept {
+  const os::SavedErrno saved;
+  if (is_named()) send_request(what, child);
 }
 
 void tell_of_unseen(LauncherRequest::Kind what) noexcept {

@@ -12,6 +12,9 @@ bool follows_forks() noexcept;
 /// Null if the launcher does not want this process recorded, or is gone.
 Session* request_session() noexcept;
 
+/// `program_starts` or `program_failed`. Safe in the child of a vfork.
+void tell_of_program(LauncherRequest::Kind what, std::uint32_t child = 0) noexcept;
+
 /// Does nothing in a process that is recorded, or has no launcher.
 void tell_of_unseen(LauncherRequest::Kind what) noexcept;
 

@@ -6,6 +6,7 @@
 #include "heapwright/detail/compiler.hpp"
 #include "os/own_process.hpp"
 #include "os/saved_errno.hpp"
+#include "tracer/runtime/fork.hpp"
 #include "tracer/runtime/service.hpp"
 #include "tracer/runtime/shutdown.hpp"
 #include "tracer/runtime/state.hpp"
@@ -37,6 +38,12 @@ HEAPWRIGHT_TRACER_API void _exit(int status) {
 }
 
 HEAPWRIGHT_TRACER_API void _Exit(int status) noexcept { _exit(status); }
+
+// What pthread_atfork calls.
+HEAPWRIGHT_TRACER_API int __register_atfork(void (*before)(), void (*in_parent)(), void (*in_child)(), void* module) {
+  heapwright::tracer::handle_forks();
+  return heapwright::os::on_fork(before, in_parent, in_child, module);
+}
 
 HEAPWRIGHT_TRACER_API int unshare(int flags) noexcept {
   constexpr int kNeedOneThread = CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM;

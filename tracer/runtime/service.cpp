@@ -5,6 +5,7 @@
 
 #include "os/environment.hpp"
 #include "os/metadata_pages.hpp"
+#include "os/own_process.hpp"
 #include "os/own_threads.hpp"
 #include "os/wait.hpp"
 #include "tracer/guard/sync.hpp"
@@ -59,6 +60,7 @@ struct Threads {
   os::BackgroundThread reaper;
   std::atomic<bool> has_service = false;
   std::atomic<bool> has_drain = false;
+  bool has_reaper = false;
   std::atomic<bool> is_pausing = false;
 
   Errand sync;
@@ -75,13 +77,21 @@ struct Threads {
 
 constinit Threads threads;
 
-/// A child that inherits HEAPWRIGHT_CAPTURE finds the file locked, and writes one of its own beside it.
+/// Holds the value of HEAPWRIGHT_CAPTURE once a process has taken that file, for the programs that it runs.
+constexpr const char* kCaptureTakenVariable = "HEAPWRIGHT_CAPTURE_TAKEN";
+
+/// NAME.PID.hwcap, or with the time as well if this process has run another program before.
+os::Path path_of_own_beside(std::string_view stem) noexcept {
+  if (stem.ends_with(".hwcap")) stem.remove_suffix(6);
+  const os::Path path(stem, ".", runtime.pid, ".hwcap");
+  return os::File::open_to_read(path.c_str()) ? os::Path(stem, ".", runtime.pid, "-", os::unix_time_ns(), ".hwcap")
+                                              : path;
+}
+
 bool open_capture(Drain& drain, os::Path path) noexcept {
   os::File file = os::File::create_exclusively(path.c_str());
   if (!file && os::is_busy_error()) {
-    std::string_view stem = path.view();
-    if (stem.ends_with(".hwcap")) stem.remove_suffix(6);
-    path = os::Path(stem, ".", runtime.pid, ".hwcap");
+    path = path_of_own_beside(path.view());
     file = os::File::create_exclusively(path.c_str());
   }
   if (!file) {
@@ -101,7 +111,9 @@ void reconfigure(Drain& drain) noexcept {
 
 void run_drain() {
   this_thread.is_inside = true;
-  os::take_private_descriptors();
+  if (!os::take_private_descriptors()) {
+    complain("the tracer must share the game's descriptors here, so the game must not close any that it did not open");
+  }
   Session& session = *runtime.session;
   void* memory = os::map_metadata(sizeof(Drain));
   Drain* drain = memory != nullptr ? new (memory) Drain(session, {}) : nullptr;
@@ -145,7 +157,7 @@ void run_service() {
 void run_reaper() {
   // The main thread is counted until the process ends.
   const std::uint32_t ours = 2U + (threads.has_service ? 1 : 0) + (threads.has_drain ? 1 : 0);
-  while (os::threads_in_process() > ours) os::sleep_for(10'000'000);
+  for (std::uint32_t count = 0; count == 0 || count > ours; count = os::threads_in_process()) os::sleep_for(10'000'000);
   std::exit(0);
 }
 
@@ -164,7 +176,10 @@ void start() noexcept {
   if (runtime.role != Role::standalone) return;
   threads.has_drain = threads.drain.start("heapwright-io", run_drain);
   if (!threads.has_drain) complain("cannot start a thread, so there is no capture and viewers cannot attach");
-  ask_drain_to_reconfigure(launcher::is_named() ? "" : os::environment("HEAPWRIGHT_CAPTURE"));
+  const std::string_view path = launcher::is_named() ? "" : os::environment("HEAPWRIGHT_CAPTURE");
+  const bool is_taken = !path.empty() && path == os::environment(kCaptureTakenVariable);
+  ask_drain_to_reconfigure(is_taken ? path_of_own_beside(path).view() : path);
+  if (!path.empty()) os::add_to_environment(kCaptureTakenVariable, os::Path(path).c_str());
 }
 
 void forget_threads() noexcept { new (&threads) Threads; }
@@ -187,7 +202,8 @@ void resume() noexcept {
 
 // It is started by a thread of the game, so that exit handlers find the game's descriptors.
 void outlive_main_thread() noexcept {
-  if (threads.has_service || threads.has_drain) threads.reaper.start("heapwright-exit", run_reaper);
+  if (!(threads.has_service || threads.has_drain) || std::exchange(threads.has_reaper, true)) return;
+  threads.reaper.start("heapwright-exit", run_reaper);
 }
 
 void print_new_findings(bool waits) noexcept {

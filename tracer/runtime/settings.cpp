@@ -98,6 +98,7 @@ void Settings::read_environment() noexcept {
       .guard_pages = read_variable("HEAPWRIGHT_GUARD_PAGES", parse_guard_pages,
                                    "1, or some of one_in=N,heap=NAME,min=BYTES,max=BYTES,before"),
   });
+  lacks_wanted_guards = !parse_guard_pages(os::environment("HEAPWRIGHT_GUARD_PAGES"));
 }
 
 void Settings::apply(const Config& config) noexcept {

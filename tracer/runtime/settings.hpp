@@ -29,6 +29,8 @@ struct Settings {
   std::size_t guard_min_bytes = 0;
   std::size_t guard_max_bytes = 0;
   bool guards_before = false;
+  /// The variable asks for guard pages in words that make no sense, so the run checks less than was meant.
+  bool lacks_wanted_guards = false;
 
  private:
   void apply_over_environment(const Config& config) noexcept;

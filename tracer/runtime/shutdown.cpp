@@ -81,6 +81,15 @@ void shut_down(std::optional<int> status) noexcept {
   has_ended = true;
 }
 
+void check_before_exec() noexcept {
+  if (!owns_session() || this_thread.is_inside) return;
+  {
+    const Entry entry;
+    sweep_all({entry.stack(HEAPWRIGHT_CALL_SITE()), format::Trigger::exit}, 1'000'000'000);
+  }
+  if (faults::records_written() != 0) service::print_new_findings(/*waits=*/true);
+}
+
 void observe_crash(const os::Crash& crash) noexcept {
   if (!owns_session()) return;
   const bool was_inside = std::exchange(this_thread.is_inside, true);

@@ -9,6 +9,9 @@ namespace heapwright::tracer {
 /// As the process exits, in any way: the last sweep, the leaks, the end of the capture and the report. Runs once.
 void shut_down(std::optional<int> status) noexcept;
 
+/// The last sweep of a program that is about to be replaced.
+void check_before_exec() noexcept;
+
 /// Names a bad access if it can, and when the process will die, sweeps and ends the capture.
 void observe_crash(const os::Crash& crash) noexcept;
 

@@ -7,6 +7,7 @@
 #include "os/own_process.hpp"
 #include "os/saved_errno.hpp"
 #include "os/wait.hpp"
+#include "tracer/guard/faults.hpp"
 #include "tracer/runtime/entry.hpp"
 #include "tracer/runtime/fork.hpp"
 #include "tracer/runtime/launcher_link.hpp"
@@ -33,6 +34,7 @@ void begin_session(Session& session, bool traces_malloc) noexcept {
   runtime.session = &session;
   runtime.traces_malloc = traces_malloc;
   define_process();
+  if (runtime.settings.lacks_wanted_guards) faults::note_blind_spot("HEAPWRIGHT_GUARD_PAGES was not understood");
   timeline::start();
   create_thread_exit_hook();
   stacks::start(session.catalog);
@@ -43,6 +45,7 @@ void begin_background_work() noexcept {
   const bool was_inside = std::exchange(this_thread.is_inside, true);
   if (runtime.role == Role::standalone) printing::locate_command();
   handle_forks();
+  arm_thread_exit_hook();
   os::observe_unhandled_crashes(observe_crash);
   at_quick_exit([] { shut_down(std::nullopt); });
   service::start();

@@ -19,10 +19,15 @@ struct LauncherRequest {
     /// From a process that is not recorded: it has heaps or pools of its own, or has found a fault.
     unseen_allocators,
     unseen_fault,
+    /// A program is starting, and should ask for a session. It starts in the process `child`, or else in the sender.
+    program_starts,
+    /// The sender's exec has failed.
+    program_failed,
   };
 
   std::uint32_t layout_version = Session::kLayoutVersion;
   Kind kind;
+  std::uint32_t child = 0;
 };
 
 }  // namespace heapwright::tracer

@@ -52,7 +52,7 @@ struct Session {
   /// The game may wait for ring space, because someone will make it.
   std::atomic<bool> has_drain;
   std::atomic<bool> has_launcher;
-  /// Set by the game once its Shutdown record is in the catalog, and with its first fault or leak.
+  /// Set by the game once its Shutdown record is in the catalog, and with its first fault, leak or blind spot.
   std::atomic<bool> has_shut_down;
   std::atomic<bool> has_findings;
   std::atomic<bool> wants_sync;

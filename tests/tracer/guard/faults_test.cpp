@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <cstring>
 
 #include "tests/tracer/guard/watched_test.hpp"
@@ -198,6 +200,16 @@ TEST_F(Faults, AWriteToAnIdleObjectThatStaysConstructedIsFound) {
   object->bytes[5] = 1;
   kept.release(kept.borrow());
   EXPECT_THAT(faults(), ElementsAre("write-after-release kept 20@5"));
+}
+
+TEST_F(Faults, AHeapWhoseMemoryWasUnmappedIsNoLongerRead) {
+  void* pages = mmap(nullptr, 1 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  Heap lent({.name = "lent", .memory = {static_cast<std::byte*>(pages), 1 << 16}});
+  ASSERT_NE(lent.allocate(16), nullptr);
+  munmap(pages, 1 << 16);
+  frame();
+  EXPECT_TRUE(sweep());
+  EXPECT_THAT(faults(), IsEmpty());
 }
 
 TEST_F(Faults, AChildOfADestroyedHeapIsNoLongerRead) {

@@ -28,6 +28,16 @@ TEST_F(Scopes, AnAllocationInANoAllocationScopeIsAFaultButSucceeds) {
               testing::ElementsAre("forbidden-allocation heap 48@0", testing::StartsWith("forbidden-allocation pool")));
 }
 
+TEST_F(Scopes, TheCallbackMayAllocateInsideANoAllocationScope) {
+  const auto allocate_too = [](const FaultInfo& /*fault*/, void* context) {
+    EXPECT_NE(static_cast<Heap*>(context)->allocate(1), nullptr);
+  };
+  configure({.fault_callback = allocate_too, .fault_context = &heap});
+  const NoAllocationScope scope;
+  EXPECT_NE(heap.allocate(1), nullptr);
+  EXPECT_EQ(heap.stats().live_blocks, 2);
+}
+
 TEST_F(Scopes, ALeakScopeCountsWhatItsThreadLeftBehind) {
   void* earlier = heap.allocate(1000);
   LeakScope level("level");

@@ -95,7 +95,7 @@ SCENARIO(new_contract) {
   delete[] new (std::nothrow) int[0];
 
   static int handler_calls = 0;
-  const std::size_t too_much = SIZE_MAX / 4;
+  const volatile std::size_t too_much = SIZE_MAX / 4;
   REQUIRE(new (std::nothrow) char[too_much] == nullptr);
   std::set_new_handler([] {
     if (++handler_calls % 2 == 0) throw std::bad_alloc();

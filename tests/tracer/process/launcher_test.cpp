@@ -103,13 +103,36 @@ TEST_F(Launcher, AFaultInAChildNeverPasses) {
   expect_status(1, under({"check", "--follow-children"}, unmodified("child_overflows")));
 }
 
+TEST_F(Launcher, AChildThatOutlivesItsParentNeverPassesUnseen) {
+  EXPECT_THAT(expect_status(3, under({"check"}, unmodified("become_a_daemon"))).err,
+              HasSubstr("left processes behind"));
+  expect_status(1, under({"check", "--follow-children"}, unmodified("become_a_daemon")));
+}
+
+TEST_F(Launcher, AChildThatNeverLoadsTheTracerNeverPasses) {
+  const std::vector<std::string> script{"sh", "-c", "LD_PRELOAD= /bin/true; true"};
+  expect_status(3, under({"check"}, script));
+  EXPECT_THAT(expect_status(3, under({"check", "--follow-children"}, script)).err,
+              HasSubstr("never loaded the tracer"));
+}
+
+TEST_F(Launcher, AMainThreadThatEndsFirstDoesSoWithoutMallocToo) {
+  EXPECT_EQ(expect_status(0, under({"check", "--no-malloc"}, unmodified("main_thread_ends_first"))).out, "last\n");
+}
+
 TEST_F(Launcher, AWrapperThatHidesTheGameNeverPasses) {
   const std::string game = test_program("malloc_scenarios");
   for (const std::vector<std::string>& wrapper : {std::vector<std::string>{"sh", "-c", "\"$0\" mismatches; true", game},
+                                                  {"sh", "-c", "\"$0\" mismatches; exec true", game},
                                                   {"timeout", "100", game, "mismatches"}}) {
     EXPECT_THAT(expect_status(3, under({"check"}, wrapper)).err, HasSubstr("--follow-children"));
     expect_status(1, under({"check", "--follow-children"}, wrapper));
   }
+}
+
+TEST_F(Launcher, ACleanScriptThatIsFollowedPasses) {
+  const std::string game = test_program("malloc_scenarios");
+  expect_status(0, under({"check", "--follow-children"}, {"sh", "-c", "\"$0\" new_contract; /bin/false; true", game}));
 }
 
 TEST_F(Launcher, AScriptThatBecomesTheGameIsJudgedAsTheGame) {

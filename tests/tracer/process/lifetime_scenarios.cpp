@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -94,6 +95,46 @@ SCENARIO(fork_among_busy_threads) {
   }
 }
 
+SCENARIO(fork_among_busy_streams) {
+  std::FILE* stream = std::fopen("/proc/self/maps", "r");
+  const std::jthread flusher([](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::yield()) std::fflush(nullptr);
+  });
+  const std::jthread reader([stream](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::yield()) {
+      flockfile(stream);
+      std::free(std::malloc(100));
+      funlockfile(stream);
+    }
+  });
+  for (int forks = 0; forks < 50; ++forks) {
+    const pid_t child = fork();
+    if (child == 0) _exit(std::fflush(nullptr));
+    REQUIRE(status_of(child) == 0);
+  }
+}
+
+SCENARIO(main_thread_ends_with_no_descriptor_left) {
+  // The first pthread_exit opens libgcc.
+  std::thread([] { pthread_exit(nullptr); }).join();
+  std::thread([main = pthread_self()] {
+    const rlimit none{0, 1024};
+    const rlimit some{1024, 1024};
+    setrlimit(RLIMIT_NOFILE, &none);
+    pthread_join(main, nullptr);
+    usleep(100'000);
+    setrlimit(RLIMIT_NOFILE, &some);
+    std::puts("last");
+  }).detach();
+  pthread_exit(nullptr);
+}
+
+SCENARIO(become_a_daemon) {
+  if (fork() != 0) return;
+  keep_blocks();
+  kept_blocks[0][777] = 0;
+}
+
 SCENARIO(child_overflows) {
   keep_blocks();
   const pid_t child = fork();
@@ -110,7 +151,6 @@ SCENARIO(run_a_helper) { REQUIRE(std::system("exec true") == 0); }
 SCENARIO(overflow_then_exec) {
   keep_blocks();
   kept_blocks[0][777] = 0;
-  std::free(kept_blocks[0]);
   execlp("true", "true", nullptr);
 }
 

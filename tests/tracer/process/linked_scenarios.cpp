@@ -61,6 +61,11 @@ SCENARIO(capture_from_main) {
   global_heap.deallocate(global_heap.allocate(5));
 }
 
+SCENARIO(overflow_then_start_again) {
+  overflow_a_block();
+  execl("/proc/self/exe", "game", "do_nothing", nullptr);
+}
+
 SCENARIO(reuse_every_descriptor) {
   closefrom(0);
   for (int descriptor = 0; descriptor < 32; ++descriptor) open("victim", O_RDWR | O_CREAT | O_APPEND, 0600);
@@ -69,12 +74,15 @@ SCENARIO(reuse_every_descriptor) {
 
 SCENARIO(level_leaks_through_malloc) {
   static void* kept = nullptr;
+  void* earlier = std::malloc(2 << 20);
   hw::LeakScope level("level1");
   // The stream's buffer and the time zone are the C library's own business.
   std::fclose(std::tmpfile());
   tzset();
   kept = std::malloc(321);
+  earlier = std::realloc(earlier, 4 << 20);  // NOLINT(bugprone-suspicious-realloc-usage)
   REQUIRE(level.close().bytes == 321);
+  std::free(earlier);
 }
 
 /// Eight threads trade blocks until the first signal. Then it prints the heap's own count and waits for a second.

@@ -58,6 +58,12 @@ TEST_F(Linked, ACaptureThatStartsLateHasAGapAndTheEarlierBlocks) {
   EXPECT_EQ(totals_of(capture, "global").allocations, 2);
 }
 
+TEST_F(Linked, AGameThatRunsItselfAgainLeavesItsFirstCaptureAlone) {
+  EXPECT_THAT(expect_status(0, linked("overflow_then_start_again"), {{"HEAPWRIGHT_CAPTURE", "run.hwcap"}}).err,
+              HasSubstr("overflow"));
+  EXPECT_TRUE(load().status().is_cut());
+}
+
 TEST_F(Linked, NothingIsWrittenToFilesThatTakeTheNumbersOfClosedDescriptors) {
   for (const auto& command : {linked("reuse_every_descriptor"), under({"run"}, linked("reuse_every_descriptor"))}) {
     EXPECT_THAT(expect_status(0, command, {{"HEAPWRIGHT_CAPTURE", "run.hwcap"}}).err, HasSubstr("overflow"));

@@ -14,8 +14,9 @@ TEST_P(CleanProgram, BehavesAsWithoutTheTracerAndPassesInBothModes) {
 
 INSTANTIATE_TEST_SUITE_P(Preload, CleanProgram,
                          testing::Values("malloc_contract", "new_contract", "threads_trade_blocks",
-                                         "allocate_while_ending", "main_thread_ends_first", "run_a_helper",
-                                         "exit_at_once"),
+                                         "allocate_while_ending", "main_thread_ends_first",
+                                         "main_thread_ends_with_no_descriptor_left", "fork_among_busy_streams",
+                                         "run_a_helper", "exit_at_once"),
                          [](const auto& named) { return std::string(named.param); });
 
 using Preload = TracedTest;
@@ -72,6 +73,11 @@ TEST_F(Preload, GuardPagesLeaveOtherBlocksAndCleanProgramsAlone) {
   }
   for (const char* pages : {"1", "before"})
     expect_status(0, under({"check", "--guard-pages", pages}, unmodified("malloc_contract")));
+}
+
+TEST_F(Preload, GuardPagesThatWereAskedForWronglyNeverPass) {
+  EXPECT_THAT(expect_status(3, under({"check"}, unmodified("new_contract")), {{"HEAPWRIGHT_GUARD_PAGES", "all"}}).err,
+              HasSubstr("one_in=N"));
 }
 
 TEST_F(Preload, AGuardPageIsReportedBeforeTheGamesOwnHandlerRuns) {
