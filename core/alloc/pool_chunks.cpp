@@ -66,6 +66,7 @@ bool PoolCore::add_chunk(std::size_t fewest_slots, std::size_t wanted_slots, std
       if (!was_overtaken && chunks_.push_back(chunk)) {
         slot_count_ += chunk.size;
         spare_count_ += chunk.size;
+        index_chunks();
         return true;
       }
     }
@@ -73,6 +74,15 @@ bool PoolCore::add_chunk(std::size_t fewest_slots, std::size_t wanted_slots, std
   }
   give_back(chunk);
   return was_overtaken;
+}
+
+void PoolCore::index_chunks() noexcept {
+  constexpr std::size_t kMostChunksToTest = 4;
+  if (chunks_.size() <= kMostChunksToTest) return index_.clear();
+  index_.reset(chunks_.size(), slot_count_ * layout_.stride_bytes, layout_.stride_bytes);
+  for (std::size_t number = 0; number < chunks_.size() && !index_.empty(); ++number) {
+    index_.add(number, chunks_[number].first_object, chunks_[number].size * layout_.stride_bytes);
+  }
 }
 
 PoolCore::Chunk PoolCore::get_chunk(std::size_t slots) noexcept {
@@ -144,6 +154,7 @@ void PoolCore::release_vacant_chunks() noexcept {
       chunks_.pop_back();
       slot_count_ -= last.size;
       spare_count_ -= last.size;
+      index_chunks();
       if (is_quick_) quick_chunk_ = {};
     }
     observer_.remove_chunk(base_of(last));

@@ -118,13 +118,19 @@ void PoolCore::note_failure() noexcept {
 }
 
 HEAPWRIGHT_INLINE const PoolCore::Chunk* PoolCore::chunk_of(const void* object, PoolSlot*& slot) const noexcept {
-  // The last chunk holds half of the slots, the one before it a quarter.
-  for (const Chunk* chunk = chunks_.end(); chunk != chunks_.begin();) {
-    --chunk;
-    const std::size_t index = divider_.divide(reinterpret_cast<std::uintptr_t>(object) - chunk->first_object);
-    if (index >= chunk->opened) continue;
+  const auto address = reinterpret_cast<std::uintptr_t>(object);
+  const Chunk* chunk = nullptr;
+  const auto holds = [&](std::size_t number) {
+    chunk = &chunks_[number];
+    const std::size_t index = divider_.divide(address - chunk->first_object);
+    if (index >= chunk->opened) return false;
     slot = chunk->slots + index;
-    return chunk;
+    return true;
+  };
+  if (!index_.empty()) return index_.find(address, holds) ? chunk : nullptr;
+  // The last chunk holds half of the slots, the one before it a quarter.
+  for (std::size_t number = chunks_.size(); number-- != 0;) {
+    if (holds(number)) return chunk;
   }
   return nullptr;
 }

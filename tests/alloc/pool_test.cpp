@@ -90,6 +90,23 @@ TEST_P(PoolLending, RefusesWhatIsNotItsOwn) {
   EXPECT_TRUE(pool.release(ours) && other.release(theirs));
 }
 
+TEST_P(PoolLending, FindsEveryObjectAmongManyChunksAndAfterATrim) {
+  Heap parent({.bytes = 8 << 20});
+  Pool<double> pool({.grow_by = 1, .parent = &parent});
+  std::vector<double*> objects(20'000);
+  for (const std::size_t count : {20'000, 100, 3000}) {
+    objects.resize(count);
+    for (double*& object : objects) object = pool.borrow();
+    double local = 0;
+    EXPECT_FALSE(pool.owns(&local));
+    for (double* object : objects) {
+      ASSERT_FALSE(pool.owns(reinterpret_cast<double*>(reinterpret_cast<char*>(object) + 4)));
+      ASSERT_TRUE(pool.release(object));
+    }
+    pool.trim(count / 400);
+  }
+}
+
 TEST_P(PoolLending, AtTheLimitItThrowsOrAsksAHandler) {
   Pool<Bullet> throwing(with<Bullet>({.initial = 1, .grow_by = 0, .at_limit = AtLimit::throw_exception}));
   EXPECT_NE(throwing.borrow(), nullptr);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "heapwright/detail/build.hpp"
+#include "heapwright/detail/chunk_index.hpp"
 #include "heapwright/detail/lock.hpp"
 #include "heapwright/detail/name.hpp"
 #include "heapwright/detail/pool_slots.hpp"
@@ -173,6 +174,7 @@ class PoolCore {
   void push_released(PoolSlot* slot, SlotState contents) noexcept;
   void open_slots(std::size_t count, bool touches_memory) noexcept;
   void empty_quick_list() noexcept;
+  void index_chunks() noexcept;
 
   PoolSlot* quick_head_ = nullptr;
   /// That of the latest loan. It counts the borrows too.
@@ -213,6 +215,8 @@ class PoolCore {
   PoolObserver::Layout layout_;
   ExactDivider divider_;
   PageVector<Chunk> chunks_;
+  /// Empty while there are so few chunks that testing each is quicker.
+  ChunkIndex index_;
   Name name_;
 };
 
