@@ -22,7 +22,6 @@ function(heapwright_allocator_library target export_name)
     registry.cpp
     system_memory.cpp
     thread_arenas.cpp
-    ../os/huge_pages.cpp
     ../os/memory_checker.cpp
     $<TARGET_OBJECTS:heapwright_os_base>
   )

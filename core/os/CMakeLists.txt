@@ -1,5 +1,5 @@
 # What a shipping game needs of the system. Objects, so that the core is one archive.
-add_library(heapwright_os_base OBJECT pages.cpp wait.cpp clock.cpp)
+add_library(heapwright_os_base OBJECT pages.cpp huge_pages.cpp wait.cpp clock.cpp)
 heapwright_freestanding_target(heapwright_os_base)
 
 if(HEAPWRIGHT_TOOLS)

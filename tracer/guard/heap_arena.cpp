@@ -211,8 +211,9 @@ void* HeapArena::allocate(const Request& request, format::StackId stack) noexcep
   while (released.is_over(budget)) evict_oldest({visit.stack, format::Trigger::eviction});
 }
 
-// By the time a block leaves quarantine, it and its neighbours' slots have left the cache.
-inline void HeapArena::prefetch_evictions() const noexcept {
+// By the time a block leaves quarantine, it and its neighbours' slots have left the cache. Unless it is inlined,
+// g++ takes a function that only prefetches for one with no effect, and drops the call.
+[[gnu::always_inline]] inline void HeapArena::prefetch_evictions() const noexcept {
   constexpr std::size_t kAhead = 8;
   if (released.held_blocks() <= kAhead) return;
   const Released& later = released.held(kAhead);

@@ -4,6 +4,7 @@
 #include <span>
 #include <type_traits>
 
+#include "os/huge_pages.hpp"
 #include "os/metadata_pages.hpp"
 #include "os/pages.hpp"
 
@@ -57,6 +58,7 @@ class MappedArray {
     if (data == nullptr && data_ != nullptr) os::note_metadata(data_, capacity_ * sizeof(T));
     if (data == nullptr) return false;
     os::note_metadata(data, capacity * sizeof(T));
+    if (capacity * sizeof(T) >= os::kHugePageBytes) os::prefer_huge_pages(data, capacity * sizeof(T));
     data_ = static_cast<T*>(data);
     capacity_ = capacity;
     return true;

@@ -83,7 +83,10 @@ class Slab {
 
   /// Makes sure that so many take() or split() will succeed.
   [[nodiscard]] bool reserve(std::size_t count) noexcept {
-    return slots_.size() + count < UINT32_MAX && slots_.reserve(slots_.size() + count + 1);
+    if (slots_.size() + count >= UINT32_MAX || !slots_.reserve(slots_.size() + count + 1)) return false;
+    // A page fault in the slab must come now, and not while the allocator is being timed.
+    slots_[slots_.size() + count].intact_frame = 0;
+    return true;
   }
 
   /// A slot whose contents are unspecified.

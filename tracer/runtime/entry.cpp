@@ -10,7 +10,7 @@
 
 namespace heapwright::tracer {
 
-constinit thread_local ThreadState this_thread;
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState this_thread;
 
 namespace {
 

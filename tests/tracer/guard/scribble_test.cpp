@@ -70,31 +70,31 @@ TEST_P(Scribble, AHeapKeepsExactBooksWhateverIsWrittenOverIt) {
 }
 
 TEST_P(Scribble, APoolNeverLendsAnObjectTwiceWhateverIsWrittenOverIt) {
-  using Object = std::array<std::byte, 40>;
-  Pool<Object> pool({.name = "pool", .initial = 64, .max = 64});
-  std::vector<Object*> out(64);
-  for (Object*& object : out) object = pool.borrow();
+  using Payload = std::array<std::byte, 40>;
+  Pool<Payload> pool({.name = "pool", .initial = 64, .max = 64});
+  std::vector<Payload*> out(64);
+  for (Payload*& object : out) object = pool.borrow();
   const auto [lowest, highest] = std::ranges::minmax(out);
-  const std::span memory(lowest->data() - 16, highest->data() + sizeof(Object) + 16);
+  const std::span memory(lowest->data() - 16, highest->data() + sizeof(Payload) + 16);
 
   for (int step = 0; step < 4000; ++step) {
     const std::size_t action = below(4);
     if (action == 0) {
       scribble(memory);
     } else if (action == 1) {
-      Object* object = pool.borrow();
+      Payload* object = pool.borrow();
       ASSERT_EQ(object == nullptr, out.size() == 64);
       ASSERT_EQ(std::ranges::count(out, object), 0);
       if (object != nullptr) out.push_back(object);
     } else {
       auto* object = action == 2 && !out.empty() ? out[below(out.size())]
-                                                 : reinterpret_cast<Object*>(&memory[below(memory.size())]);
+                                                 : reinterpret_cast<Payload*>(&memory[below(memory.size())]);
       pool.release(object);
       std::erase(out, object);
     }
     ASSERT_EQ(pool.stats().active, out.size()) << step;
   }
-  for (Object* object : out) pool.release(object);
+  for (Payload* object : out) pool.release(object);
   EXPECT_GT(faults().size(), 100);
 }
 
