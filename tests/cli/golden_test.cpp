@@ -1,0 +1,30 @@
+#include "tests/cli/cli_fixture.hpp"
+
+// A capture of each format version, which every later release must open whole. Never write one of them again.
+//
+// Its program had a heap "audio" and a pool "bullets". In each of three frames it grew a block to 480 bytes and
+// overflowed it (line 10), and deferred the release of a bullet. Then it marked "loaded", leaked 1,000 bytes
+// (line 17) and asked for too much, and a viewer attached.
+namespace heapwright::test {
+namespace {
+
+using GoldenCapture = CliTest;
+
+TEST_F(GoldenCapture, Format1OpensWholeWithItsNamesAndWithoutItsProgram) {
+  const std::string capture = source_path("tests/cli/data/format-1.0.hwcap");
+  const Outcome outcome = box.heapwright({"check", "--json", "out.json", capture});
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_EQ(query("out.json", "[.complete, (.heaps[] | .name, .allocations, .live_bytes), .warnings[].kind]"),
+            R"([true,"audio",4,1000,"out-of-memory"])");
+  EXPECT_EQ(query("out.json", ".pools[] | [.name, .borrowed, .returned, .idle]"), R"(["bullets",3,3,4])");
+  EXPECT_EQ(query("out.json", ".faults[] | [.kind, .size, .offset, .count, .stacks.allocated[0].line]"),
+            R"(["overflow",480,480,3,10])");
+  EXPECT_EQ(query("out.json", ".leaks[] | [.kind, .bytes, .stack[0].function, .stack[0].line]"),
+            R"(["unreleased",1000,"main",17])");
+
+  EXPECT_EQ(box.heapwright({"report", capture, "--at", "loaded", "--json", "out.json"}).status, 0);
+  EXPECT_EQ(query("out.json", ".heaps[] | [.allocations, .live_bytes, .peak_bytes]"), "[3,0,480]");
+}
+
+}  // namespace
+}  // namespace heapwright::test
