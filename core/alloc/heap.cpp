@@ -50,7 +50,9 @@ Heap::Heap(HeapOptions options) noexcept
 
 Heap::~Heap() {
   if (threads_ != nullptr) threads_->destroy();
-  std::destroy_at(&arena_);
+  // Not through std::destroy_at, whose frame would begin the stack of a fault that is found here.
+  using detail::Arena;
+  arena_.~Arena();
   for (std::size_t index = 0; const auto region = regions_.at(index); ++index) give_back(*region);
 }
 

@@ -1,6 +1,8 @@
 #include "os/crash_signals.hpp"
 
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -19,7 +21,11 @@ Crash describe_crash(int signal, const siginfo_t& info, void* context, bool is_f
 #if defined(__x86_64__)
   is_write = (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
 #endif
-  return {signal, is_access ? reinterpret_cast<std::uintptr_t>(info.si_addr) : 0, is_access && is_write, context,
+  return {signal,
+          is_access ? reinterpret_cast<std::uintptr_t>(info.si_addr) : 0,
+          is_access && is_write,
+          is_access && info.si_code == SEGV_MAPERR,
+          context,
           is_fatal};
 }
 
@@ -27,8 +33,9 @@ void handle_fatal(int signal, siginfo_t* info, void* context) {
   const SavedErrno saved;
   crash_observer.load()(describe_crash(signal, *info, context, true));
   std::signal(signal, SIG_DFL);
-  // A faulting instruction runs again, so that a core dump shows it. Any other signal must be sent again.
-  if (info->si_code <= 0) raise(signal);
+  // The instruction may not fault again, since the observer can have mapped memory there. The signal stays blocked
+  // until this returns, so a core dump still shows that instruction.
+  if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, info) != 0) raise(signal);
 }
 
 void handle_first(int signal, siginfo_t* info, void* context) {

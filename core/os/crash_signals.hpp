@@ -9,6 +9,8 @@ struct Crash {
   /// The address of a bad access; 0 for any other crash.
   std::uintptr_t address;
   bool is_write;
+  /// Nothing was mapped there.
+  bool is_unmapped;
   /// The handler's ucontext_t.
   void* context;
   /// The game had no handler, so the process dies once the observer returns. Otherwise the game's runs next.

@@ -11,8 +11,8 @@ namespace {
 using format::EventKind;
 using format::Operation;
 
-/// A block behind a guard page takes more of the system than its extent.
-std::size_t quarantine_cost(const Slot& slot) noexcept { return slot.extent + (slot.has_guard_page() ? 4096 : 0); }
+/// A sealed block takes no memory, only one of a limited number of mappings.
+std::size_t quarantine_cost(const Slot& slot) noexcept { return slot.has_guard_page() ? 1024 : slot.extent; }
 
 /// Enough for a budget's worth of small blocks, and as many tombstones.
 std::size_t log_entries_for(std::size_t budget_bytes) noexcept {
@@ -99,6 +99,9 @@ void HeapArena::report_forbidden(const Slot& slot, const Visit& visit) noexcept 
   if (extent == 0 || !slab().reserve(3)) [[unlikely]] {
     return {};
   }
+  if (holds_oversized_) [[unlikely]] {
+    empty_quarantine({visit.stack, format::Trigger::eviction});
+  }
   Timed timed{operation};
   SlotId id{};
   if ((request.size | request.alignment) >= kLargeBytes ||
@@ -150,6 +153,16 @@ void* HeapArena::allocate(const Request& request, format::StackId stack) noexcep
   return id != SlotId{} && is_it(id) ? id : SlotId{};
 }
 
+// For a type with a destructor, new[] returns a pointer past the count that it keeps at the block's start.
+SlotId HeapArena::find_counted_array(std::uintptr_t address) const noexcept {
+  const SlotId id = search(address);
+  if (id == SlotId{} || slab()[id].state != SlotState::live || slab()[id].form != format::Form::new_array) return {};
+  const std::size_t offset = address - slab()[id].address;
+  if (offset > slab()[id].size() || (offset != 8 && offset != std::size_t{1} << slab()[id].alignment_log2)) return {};
+  const std::uint64_t count = load_word(slab()[id].payload() + offset - 8);
+  return count != 0 && count <= slab()[id].size() && (slab()[id].size() - offset) % count == 0 ? id : SlotId{};
+}
+
 [[gnu::always_inline]] inline void HeapArena::check_return(SlotId id, Return how, const Visit& visit) noexcept {
   inspect(*this, id, visit);
   const Slot& slot = slab()[id];
@@ -186,10 +199,9 @@ void* HeapArena::allocate(const Request& request, format::StackId stack) noexcep
   strike(slot);
   add_used(slot, 0 - std::size_t{slot.extent});
 
-  const std::size_t budget =
-      std::min(runtime.settings.quarantine_bytes.load(std::memory_order_relaxed), quarantine_share_bytes_);
+  const std::size_t allowance = runtime.settings.quarantine_bytes.load(std::memory_order_relaxed);
   const std::size_t cost = quarantine_cost(slot);
-  if (!is_checked || cost > budget / 2 || slot.form == format::Form::span || !released.can_hold()) {
+  if (!is_checked || cost > allowance / 2 || slot.form == format::Form::span || !released.can_hold()) {
     Timed timed{operation};
     free_extent(id, timed);
     released.bury(entry);
@@ -208,7 +220,9 @@ void* HeapArena::allocate(const Request& request, format::StackId stack) noexcep
   }
   released.admit(entry, cost);
   ring.release(EventKind::hold, stamp(Timed::never(), visit.stack), entry.address);
-  while (released.is_over(budget)) evict_oldest({visit.stack, format::Trigger::eviction});
+  const std::size_t budget = std::min(allowance, quarantine_share_bytes_);
+  holds_oversized_ |= cost > budget / 2 && !slot.has_guard_page();
+  while (released.is_over(budget) && released.held_blocks() > 1) evict_oldest({visit.stack, format::Trigger::eviction});
 }
 
 // By the time a block leaves quarantine, it and its neighbours' slots have left the cache. Unless it is inlined,
@@ -251,6 +265,7 @@ void HeapArena::evict_oldest(const Visit& visit) noexcept {
 
 void HeapArena::empty_quarantine(const Visit& visit) noexcept {
   while (released.held_blocks() != 0) evict_oldest(visit);
+  holds_oversized_ = false;
 }
 
 void HeapArena::release(std::uintptr_t address, Return how, format::StackId stack) noexcept {
@@ -258,9 +273,10 @@ void HeapArena::release(std::uintptr_t address, Return how, format::StackId stac
   for (HeapArena* arena = this; arena != nullptr;
        arena = static_cast<HeapArena*>(explain_stray(*this, address, visit))) {
     const Locked locked(arena->lock);
-    const SlotId id = arena->find_live(address);
+    SlotId id = arena->find_live(address);
     if (id == SlotId{}) [[unlikely]] {
-      continue;
+      if (how.form != format::Form::new_array) id = arena->find_counted_array(address);
+      if (id == SlotId{}) continue;
     }
     arena->check_return(id, how, visit);
     arena->note_wait(locked.wait_ticks());

@@ -85,6 +85,7 @@ class HeapArena : public Ledger {
   SlotId place_when_full(std::size_t extent, std::size_t alignment, Timed& timed, const Visit& visit) noexcept;
   void lend(SlotId id, const Request& request, const Timed& timed, const Visit& visit) noexcept;
   [[nodiscard]] SlotId find_live(std::uintptr_t address) const noexcept;
+  [[nodiscard]] SlotId find_counted_array(std::uintptr_t address) const noexcept;
   void check_return(SlotId id, Return how, const Visit& visit) noexcept;
   void release_locked(SlotId id, format::Operation operation, const Visit& visit) noexcept;
   void prefetch_evictions() const noexcept;
@@ -121,6 +122,8 @@ class HeapArena : public Ledger {
   std::size_t peak_used_bytes_ = 0;
   /// The most that the heap's size allows for the quarantine.
   std::size_t quarantine_share_bytes_ = 0;
+  /// A block that is a large part of the heap is held only until the next allocation, which must not go around it.
+  bool holds_oversized_ = false;
   std::uint32_t matches_until_guard_ = 0;
   /// An empty region that `malloc` keeps, so that a loop at the edge of one does not map and unmap it each time.
   std::uintptr_t spare_region_ = 0;

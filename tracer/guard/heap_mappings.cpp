@@ -54,10 +54,11 @@ constinit AddressMap malloc_addresses;
 Home HeapArena::choose_home(const Request& request) noexcept {
   const Settings& settings = runtime.settings;
   const std::uint32_t one_in = settings.guard_one_in;
-  const bool matches = one_in != 0 && is_checked && request.form != format::Form::span &&
+  const bool is_chosen = one_in != 0 && (settings.guard_heap.empty() || settings.guard_heap.view() == name.view());
+  if (is_chosen) runtime.has_met_guarded_heap = true;
+  const bool matches = is_chosen && is_checked && request.form != format::Form::span &&
                        request.size >= settings.guard_min_bytes && request.size <= settings.guard_max_bytes &&
                        request.alignment <= os::page_bytes() &&
-                       (settings.guard_heap.empty() || settings.guard_heap.view() == name.view()) &&
                        // A heap does not serve what it could never hold.
                        (route_ != 0 || request.size < usable_capacity_bytes_);
   if (matches && ++matches_until_guard_ >= one_in) {

@@ -103,7 +103,7 @@ bool is_behind_guard(std::uintptr_t address) noexcept {
   return is_found;
 }
 
-void explain_bad_access(std::uintptr_t address, const Visit& visit) noexcept {
+void explain_bad_access(std::uintptr_t address, bool is_unmapped, const Visit& visit) noexcept {
   bool is_explained = false;
   const auto report = [&](const Ledger& ledger, format::Fault fault, FaultKind kind) {
     fault.kind = kind;
@@ -128,7 +128,7 @@ void explain_bad_access(std::uintptr_t address, const Visit& visit) noexcept {
   registry::for_each(blame_guard_page, kPatienceNs);
   // Where something else has been mapped since, the access may be that mapping's business, as with a collector's
   // barriers.
-  if (!os::is_mapped(reinterpret_cast<const void*>(address), 1)) registry::for_each(blame_tombstone, kPatienceNs);
+  if (is_unmapped) registry::for_each(blame_tombstone, kPatienceNs);
 }
 
 }  // namespace heapwright::tracer

@@ -12,6 +12,6 @@ namespace heapwright::tracer {
 bool is_behind_guard(std::uintptr_t address) noexcept;
 
 /// For an address at which the game crashed: reports a fault if it is a guard page or a large block that was released.
-void explain_bad_access(std::uintptr_t address, const Visit& visit) noexcept;
+void explain_bad_access(std::uintptr_t address, bool is_unmapped, const Visit& visit) noexcept;
 
 }  // namespace heapwright::tracer

@@ -55,6 +55,12 @@ bool sweep_and_settle(const Visit& visit) noexcept {
   // The child of a fork has all of its parent's blocks, and leaves them to the parent.
   if (runtime.role == Role::forked) return;
   const Entry entry;
+  if (const Settings& settings = runtime.settings;
+      settings.guard_one_in != 0 && !settings.guard_heap.empty() && !runtime.has_met_guarded_heap) {
+    faults::note_blind_spot(os::Text<400>("guard pages were asked for heap \"", settings.guard_heap.view(),
+                                          "\", but nothing was allocated from such a heap")
+                                .view());
+  }
   if (has_seen_all && leaks::report_all(context)) {
     runtime.session->catalog.append(format::Shutdown{runtime.now_ns()});
     runtime.session->has_shut_down = true;
@@ -98,7 +104,7 @@ void observe_crash(const os::Crash& crash) noexcept {
   const bool may_be_ours = crash.address >= os::page_bytes() && (crash.is_fatal || is_behind_guard(crash.address));
   if (!was_inside && (may_be_ours || crash.is_fatal)) stack = stacks::capture_interrupted(crash.context);
   if (may_be_ours) {
-    explain_bad_access(crash.address,
+    explain_bad_access(crash.address, crash.is_unmapped,
                        {stack, crash.is_write ? format::Trigger::guard_page_write : format::Trigger::guard_page_read});
   }
   const bool is_last = crash.is_fatal && begin_ending();

@@ -31,6 +31,8 @@ struct Runtime {
   /// The preload serves malloc from instrumented arenas.
   bool traces_malloc = false;
   std::atomic<std::uint32_t> open_leak_scopes = 0;
+  /// A heap that is to have guard pages has been allocated from.
+  std::atomic<bool> has_met_guarded_heap = false;
   std::uint32_t pid = 0;
   Settings settings;
 

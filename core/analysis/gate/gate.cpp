@@ -233,6 +233,9 @@ void Gate::describe_checks() {
 
   auto& omitted = verdict_.not_checked;
   if (places.empty()) omitted.emplace_back("corruption and leaks, because no allocator was traced");
+  if (places.empty() && captures_without_malloc_ != 0 && verdict_.doubts.empty()) {
+    note_unseen("malloc was left alone, and the program has no heap or pool that links heapwright::tracer");
+  }
   if (profile_captures_ != 0) omitted.emplace_back("corruption, because profile mode has no canaries");
   if (captures_without_leak_check_ != 0) omitted.emplace_back("leaks at exit");
   if (captures_without_malloc_ != 0) omitted.emplace_back("malloc and new");

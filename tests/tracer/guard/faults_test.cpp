@@ -131,12 +131,21 @@ TEST_F(Faults, ADoubleReleaseIsNamedInQuarantineAndAfterMerging) {
 }
 
 TEST_F(Faults, ADoubleReleaseOfABlockTooLargeForQuarantineIsNamed) {
-  void* small = heap.allocate(1);
-  void* large = heap.allocate(600'000);
+  Heap big({.name = "big", .bytes = 8 << 20});
+  void* small = big.allocate(1);
+  void* large = big.allocate(3'000'000);
+  big.deallocate(large);
+  big.deallocate(small);
+  big.deallocate(large);
+  EXPECT_THAT(faults(), ElementsAre("double-release big 3000000@0"));
+}
+
+TEST_F(Faults, ABlockThatIsMostOfItsHeapIsWatchedUntilTheNextAllocation) {
+  char* large = bytes_from(heap, 900'000);
   heap.deallocate(large);
-  heap.deallocate(small);
-  heap.deallocate(large);
-  EXPECT_THAT(faults(), ElementsAre("double-release heap 600000@0"));
+  large[5] = 0;
+  EXPECT_EQ(heap.allocate(1), large);
+  EXPECT_THAT(faults(), ElementsAre("write-after-release heap 900000@5"));
 }
 
 TEST_F(Faults, PointersThatAreNoBlockAreRefusedWithoutBeingRead) {

@@ -152,6 +152,11 @@ SCENARIO(mismatches) {
   delete new int[1];
   delete[] new int;
   ::operator delete(::operator new(40), 24);
+  struct Counted {
+    ~Counted() { value = 0; }
+    int value = 1;
+  };
+  delete new Counted[3];
 }
 
 SCENARIO(malloc_misuse) {

@@ -117,7 +117,16 @@ TEST_F(Launcher, AChildThatNeverLoadsTheTracerNeverPasses) {
 }
 
 TEST_F(Launcher, AMainThreadThatEndsFirstDoesSoWithoutMallocToo) {
-  EXPECT_EQ(expect_status(0, under({"check", "--no-malloc"}, unmodified("main_thread_ends_first"))).out, "last\n");
+  EXPECT_EQ(expect_status(0, under({"run", "--no-malloc"}, unmodified("main_thread_ends_first"))).out, "last\n");
+}
+
+TEST_F(Launcher, ARunInWhichNothingWasTracedNeverPasses) {
+  EXPECT_THAT(expect_status(3, under({"check", "--no-malloc"}, unmodified("new_contract"))).err,
+              HasSubstr("heapwright::tracer"));
+}
+
+TEST_F(Launcher, ACrashStaysOneEvenIfTheTracerMapsMemoryAtItsAddress) {
+  expect_status(128 + SIGSEGV, under({"run"}, unmodified("write_to_unmapped_pages")));
 }
 
 TEST_F(Launcher, AWrapperThatHidesTheGameNeverPasses) {

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -51,6 +52,13 @@ SCENARIO(overflow_then_abort) {
   keep_blocks();
   kept_blocks[5][777] = 0;
   std::abort();
+}
+
+SCENARIO(write_to_unmapped_pages) {
+  constexpr std::size_t kBytes = 65536;
+  auto* pages = static_cast<char*>(mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  munmap(pages, kBytes);
+  pages[kBytes - 1] = 1;
 }
 
 SCENARIO(crash_into_own_handler) {

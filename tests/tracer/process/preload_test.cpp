@@ -46,7 +46,7 @@ TEST_F(Preload, EachMismatchedFormAndAWrongSizeAreFaults) {
   }
   EXPECT_THAT(found, ElementsAre(std::tuple(new_object, plain, 0), std::tuple(plain, new_object, 0),
                                  std::tuple(new_array, new_object, 0), std::tuple(new_object, new_array, 0),
-                                 std::tuple(new_object, new_object, 24)));
+                                 std::tuple(new_object, new_object, 24), std::tuple(new_array, new_object, 0)));
 }
 
 TEST_F(Preload, MisuseOfLargeBlocksAndWildPointersIsReportedAndSurvived) {
@@ -78,6 +78,8 @@ TEST_F(Preload, GuardPagesLeaveOtherBlocksAndCleanProgramsAlone) {
 TEST_F(Preload, GuardPagesThatWereAskedForWronglyNeverPass) {
   EXPECT_THAT(expect_status(3, under({"check"}, unmodified("new_contract")), {{"HEAPWRIGHT_GUARD_PAGES", "all"}}).err,
               HasSubstr("one_in=N"));
+  EXPECT_THAT(expect_status(3, under({"check", "--guard-pages", "heap=typo"}, unmodified("new_contract"))).err,
+              HasSubstr("typo"));
 }
 
 TEST_F(Preload, AGuardPageIsReportedBeforeTheGamesOwnHandlerRuns) {
