@@ -162,7 +162,7 @@ void write_after_reuse(const Scene& scene) {
   char* stale = scene.source.allocate_bytes(4096);
   scene.source.release(stale);
   char* owner = scene.source.allocate_bytes(4096);
-  for (int round = 0; round < 4000 && owner != opaque(stale); ++round) {
+  for (int round = 0; round < 4500 && owner != opaque(stale); ++round) {
     scene.source.release(owner);
     owner = scene.source.allocate_bytes(4096);
   }
@@ -278,7 +278,7 @@ constexpr Case kCases[] = {
      delete_through_base},
     {"late-write", "Write after release", kAll, "write-after-release", "use-after-release", write_after_release},
     {"late-read", "Read after release", kAll, kMissed, "use-after-release", read_after_release},
-    {"reused", "Write after release, once up to 4,000 blocks of 4 KiB have come and gone", kAll, kMissed, kMissed,
+    {"reused", "Write after release, once up to 4,500 blocks of 4 KiB have come and gone", kAll, kMissed, kMissed,
      write_after_reuse},
     {"idle-write", "Write to a kept-alive object while it is idle", kPool, "write-after-release", "write-after-release",
      write_to_idle_object},
