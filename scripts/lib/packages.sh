@@ -3,7 +3,7 @@
 
 build_packages=(
   g++ cmake make ninja-build pkgconf
-  libunwind-dev libzstd-dev libxxhash-dev
+  libunwind-dev libzstd-dev
   libdw-dev libelf-dev nlohmann-json3-dev libcli11-dev libfmt-dev libabsl-dev libpugixml-dev libprotozero-dev zlib1g-dev
 )
 viewer_packages=(libimgui-dev libglfw3-dev libgl-dev libgl1-mesa-dri libstb-dev libfreetype-dev libfontconfig-dev
@@ -14,7 +14,7 @@ real_program_packages=(dsda-doom freedoom openttd openttd-opengfx lua5.4 iproute
 test_packages=(
   "${build_packages[@]}" "${viewer_packages[@]}" "${demo_packages[@]}" "${headless_packages[@]}"
   "${real_program_packages[@]}"
-  libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libboost-dev libmimalloc-dev libjemalloc-dev
+  libgtest-dev libgmock-dev libboost-dev libmimalloc-dev libjemalloc-dev
   clang-16 clang-format-16 clang-tidy-16 libclang-rt-16-dev lld-16 shellcheck
   binutils dpkg-dev dwz file git golang-1.19-go jq libxml2-utils python3-jsonschema valgrind xdotool
 )
