@@ -75,7 +75,7 @@ class ScanInput {
     }
   }
 
-  void classify_and_report(const ucontext_t& exiting_thread) noexcept {
+  void classify_and_report(const os::MachineContext& exiting_thread) noexcept {
     if (const auto tracer = os::find_loaded_object(reinterpret_cast<std::uintptr_t>(&runtime))) {
       is_whole_ &= never_roots_.push_back(tracer->range);
     }
@@ -129,7 +129,7 @@ LeakTotals report(const Scope& scope) noexcept {
   return totals;
 }
 
-bool report_all(const ucontext_t& exiting_thread) noexcept {
+bool report_all(const os::MachineContext& exiting_thread) noexcept {
   registry::Standstill standstill;
   if (!standstill.begin(10'000'000'000)) return false;
   ScanInput input;

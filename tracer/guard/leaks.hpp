@@ -1,8 +1,7 @@
 #pragma once
 
-#include <ucontext.h>
-
 #include "heapwright/config.hpp"
+#include "os/machine.hpp"
 #include "tracer/guard/ledger.hpp"
 
 // Turning live blocks into Leak records. No block is in two of them.
@@ -22,6 +21,6 @@ LeakTotals report(const Scope& scope) noexcept;
 
 /// At exit: what is live in heaps and pools, and what the scan makes of the blocks of `malloc`.
 /// False if the arenas could not be held still.
-bool report_all(const ucontext_t& exiting_thread) noexcept;
+bool report_all(const os::MachineContext& exiting_thread) noexcept;
 
 }  // namespace heapwright::tracer::leaks

@@ -1,7 +1,6 @@
 #include "tracer/runtime/shutdown.hpp"
 
-#include <ucontext.h>
-
+#include "os/machine.hpp"
 #include "os/own_process.hpp"
 #include "os/wait.hpp"
 #include "tracer/guard/faults.hpp"
@@ -46,7 +45,7 @@ bool sweep_and_settle(const Visit& visit) noexcept {
       10'000'000'000);
 }
 
-[[gnu::noinline]] void check_at_exit(const ucontext_t& context) noexcept {
+[[gnu::noinline]] void check_at_exit(const os::MachineContext& context) noexcept {
   bool has_seen_all = false;
   {
     const Entry entry;
@@ -78,8 +77,8 @@ bool sweep_and_settle(const Visit& visit) noexcept {
 
 void shut_down(std::optional<int> status) noexcept {
   // Before any block's address can be on the stack or in a register.
-  ucontext_t context{};
-  getcontext(&context);
+  os::MachineContext context{};
+  HEAPWRIGHT_SAVE_CONTEXT(context);
   if (!owns_session() || !begin_ending()) return;
   check_at_exit(context);
   service::finish({.ending = status ? format::Ending::exited : format::Ending::exited_unobserved,

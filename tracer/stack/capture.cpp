@@ -5,9 +5,9 @@
 
 #include "os/environment.hpp"
 #include "os/file.hpp"
+#include "os/machine.hpp"
 #include "os/saved_errno.hpp"
 #include "os/text.hpp"
-#include "tracer/stack/machine.hpp"
 #include "tracer/stack/modules.hpp"
 #include "tracer/stack/reference_unwinder.hpp"
 #include "tracer/stack/workspace.hpp"
@@ -73,7 +73,7 @@ void print_frames(std::string_view title, StackId stack) noexcept {
 
 [[gnu::always_inline]] inline StackId capture_in(Workspace& workspace, CallSite site) noexcept {
   const BusyScope busy(workspace);
-  if constexpr (kHasUnwindRules) {
+  if constexpr (os::kHasUnwindRules) {
     // The frame record is the caller's frame pointer and then the return address, at the top of the entry's frame.
     const auto stack_pointer = reinterpret_cast<std::uintptr_t>(site.frame_record + 2);
     const StackId stack = workspace.walker.walk(site.return_address, stack_pointer, site.frame_record[0]);
@@ -119,7 +119,7 @@ StackId capture(CallSite site) noexcept {
 
 StackId capture_interrupted(void* signal_context) noexcept {
   return with_pooled_workspace([signal_context](Workspace& workspace) {
-    unwind_interrupted(*static_cast<const ucontext_t*>(signal_context), workspace.walker.pages(),
+    unwind_interrupted(*static_cast<const os::MachineContext*>(signal_context), workspace.walker.pages(),
                        workspace.walker.calls());
     return depot.intern(workspace.walker.calls());
   });

@@ -25,7 +25,7 @@ constinit std::atomic<int> threads_in_libunwind{0};
 
 /// The argument of libunwind's callbacks.
 struct Unwinding {
-  const ucontext_t& context;
+  const os::MachineContext& context;
   ReadablePages& pages;
   /// One past the address that libunwind last looked up: a return address, or an interrupted instruction + 1.
   std::uintptr_t looked_up;
@@ -55,7 +55,7 @@ int read_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int wri
 }
 
 int read_register(unw_addr_space_t, unw_regnum_t number, unw_word_t* value, int writes, void* argument) {
-  const std::optional<std::uintptr_t> found = register_of(static_cast<Unwinding*>(argument)->context, number);
+  const std::optional<std::uintptr_t> found = os::register_of(static_cast<Unwinding*>(argument)->context, number);
   if (writes != 0 || !found) return -UNW_EBADREG;
   *value = *found;
   return 0;
@@ -93,7 +93,7 @@ void collect_calls(unw_cursor_t& cursor, Unwinding& unwinding, CallList& stack) 
 
 /// Calls `use(cursor, unwinding)` at the context's frame, unless libunwind cannot be used.
 template <class Use>
-void with_cursor(const ucontext_t& context, ReadablePages& pages, Use use) noexcept {
+void with_cursor(const os::MachineContext& context, ReadablePages& pages, Use use) noexcept {
   const unw_addr_space_t space = address_space.load();
   if (space == nullptr) return;
   const os::SavedErrno saved;
@@ -105,14 +105,15 @@ void with_cursor(const ucontext_t& context, ReadablePages& pages, Use use) noexc
 }
 
 /// From the site if there is one, or else from the context's own instruction.
-bool unwind_context(const ucontext_t& context, const CallSite* site, ReadablePages& pages, CallList& stack) noexcept {
+bool unwind_context(const os::MachineContext& context, const CallSite* site, ReadablePages& pages,
+                    CallList& stack) noexcept {
   stack.depth = 0;
   stack.is_truncated = false;
   with_cursor(context, pages, [&](unw_cursor_t& cursor, Unwinding& unwinding) {
     if (site == nullptr || skip_own_frames(cursor, *site)) collect_calls(cursor, unwinding, stack);
   });
   if (stack.depth != 0) return true;
-  stack.calls[stack.depth++] = call_at(site != nullptr ? site->return_address : instruction_of(context) + 1);
+  stack.calls[stack.depth++] = call_at(site != nullptr ? site->return_address : os::instruction_of(context) + 1);
   return false;
 }
 
@@ -129,22 +130,22 @@ void start_reference_unwinder() noexcept {
   address_space.store(unw_create_addr_space(&accessors, 0));
 }
 
-bool unwind_from_site(CallSite site, ucontext_t& context, ReadablePages& pages, CallList& stack) noexcept {
-  getcontext(&context);
+bool unwind_from_site(CallSite site, os::MachineContext& context, ReadablePages& pages, CallList& stack) noexcept {
+  HEAPWRIGHT_SAVE_CONTEXT(context);
   return unwind_context(context, &site, pages, stack);
 }
 
-void unwind_interrupted(const ucontext_t& context, ReadablePages& pages, CallList& stack) noexcept {
+void unwind_interrupted(const os::MachineContext& context, ReadablePages& pages, CallList& stack) noexcept {
   unwind_context(context, nullptr, pages, stack);
 }
 
-WaitingFrame find_caller_of(std::uintptr_t function, const ucontext_t& context, ReadablePages& pages) noexcept {
+WaitingFrame find_caller_of(std::uintptr_t function, const os::MachineContext& context, ReadablePages& pages) noexcept {
   WaitingFrame found{};
   const auto take_registers = [&found](auto read) {
-    found.stack_pointer = read(kDwarfStackPointer);
-    std::ranges::transform(kDwarfPreservedRegisters, found.registers.begin(), read);
+    found.stack_pointer = read(os::kDwarfStackPointer);
+    std::ranges::transform(os::kDwarfPreservedRegisters, found.registers.begin(), read);
   };
-  take_registers([&context](int number) { return *register_of(context, number); });
+  take_registers([&context](int number) { return *os::register_of(context, number); });
   with_cursor(context, pages, [&](unw_cursor_t& cursor, Unwinding&) {
     unw_proc_info_t procedure{};
     for (int frame = 0; frame < kMaxOwnFrames && procedure.start_ip != function; ++frame) {

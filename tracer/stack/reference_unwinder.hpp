@@ -1,12 +1,9 @@
 #pragma once
 
-#include <ucontext.h>
-
 #include <cstdint>
 
 #include "tracer/stack/capture.hpp"
 #include "tracer/stack/depot.hpp"
-#include "tracer/stack/machine.hpp"
 #include "tracer/stack/readable_pages.hpp"
 
 // libunwind: the fallback for unusual frames, and the authority that the fast path is compared with.
@@ -19,19 +16,19 @@ void start_reference_unwinder() noexcept;
 
 /// The stack that begins at the site, which is a caller of this function. At least one frame; false if that is all
 /// because libunwind could not be used. `context` is scratch space.
-bool unwind_from_site(CallSite site, ucontext_t& context, ReadablePages& pages, CallList& stack) noexcept;
+bool unwind_from_site(CallSite site, os::MachineContext& context, ReadablePages& pages, CallList& stack) noexcept;
 
 /// The stack that a signal interrupted. At least one frame.
-void unwind_interrupted(const ucontext_t& context, ReadablePages& pages, CallList& stack) noexcept;
+void unwind_interrupted(const os::MachineContext& context, ReadablePages& pages, CallList& stack) noexcept;
 
 /// All that a frame holds while it waits for a call to return.
 struct WaitingFrame {
   std::uintptr_t stack_pointer;
-  std::array<std::uintptr_t, kDwarfPreservedRegisters.size()> registers;
+  std::array<std::uintptr_t, os::kDwarfPreservedRegisters.size()> registers;
 };
 
 /// The frame that called `function`, if that is among the first callers of the context. Otherwise the context's own.
-WaitingFrame find_caller_of(std::uintptr_t function, const ucontext_t& context, ReadablePages& pages) noexcept;
+WaitingFrame find_caller_of(std::uintptr_t function, const os::MachineContext& context, ReadablePages& pages) noexcept;
 
 void restart_reference_unwinder_after_fork() noexcept;
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "os/machine.hpp"
 #include "tracer/stack/eh_frame.hpp"
-#include "tracer/stack/machine.hpp"
 
 namespace heapwright::tracer::stacks {
 namespace {
@@ -36,7 +36,7 @@ enum FrameInstruction : std::uint8_t {
   kGnuArgsSize = 0x2e,
 };
 constexpr std::uint8_t kOpDeref = 0x06;
-constexpr std::uint8_t kOpFramePointerPlus = 0x70 + kDwarfFramePointer;
+constexpr std::uint8_t kOpFramePointerPlus = 0x70 + os::kDwarfFramePointer;
 constexpr std::int64_t kWordBytes = sizeof(std::uintptr_t);
 
 /// Where a register's value for the caller is.
@@ -163,8 +163,8 @@ class RowFinder {
 
   Saved& column(Row& row, std::uint64_t number) noexcept {
     if (number == description_.return_address_register) return row.return_address;
-    if (number == kDwarfFramePointer) return row.frame_pointer;
-    return number == kDwarfStackPointer ? row.stack_pointer : ignored_;
+    if (number == os::kDwarfFramePointer) return row.frame_pointer;
+    return number == os::kDwarfStackPointer ? row.stack_pointer : ignored_;
   }
 
   const FrameDescription& description_;
@@ -192,11 +192,11 @@ UnwindRule rule_for(const Row& row) noexcept {
     return fp == Saved{Place::from_frame_pointer, 0} ? UnwindRule(Kind::realigned, top_offset) : kUnusual;
   }
   if (row.top != Row::Top::register_plus) return kUnusual;
-  if (row.top_register != kDwarfStackPointer && row.top_register != kDwarfFramePointer) return kUnusual;
+  if (row.top_register != os::kDwarfStackPointer && row.top_register != os::kDwarfFramePointer) return kUnusual;
   const bool is_fp_near_top =
       fp.place == Place::from_top && fp.offset < -kWordBytes && fp.offset >= -UnwindRule::kMaxSavedFpBytes;
   if (fp != Saved{} && !is_fp_near_top) return kUnusual;
-  return UnwindRule(row.top_register == kDwarfStackPointer ? Kind::fixed_size : Kind::frame_pointer, top_offset,
+  return UnwindRule(row.top_register == os::kDwarfStackPointer ? Kind::fixed_size : Kind::frame_pointer, top_offset,
                     static_cast<std::uint8_t>(-fp.offset));
 }
 

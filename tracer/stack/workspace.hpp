@@ -1,9 +1,8 @@
 #pragma once
 
-#include <ucontext.h>
-
 #include <atomic>
 
+#include "os/machine.hpp"
 #include "tracer/stack/walker.hpp"
 
 namespace heapwright::tracer::stacks {
@@ -13,7 +12,7 @@ struct Workspace {
   /// Set during a capture, which a signal handler may interrupt with another.
   bool is_busy;
   Walker walker;
-  ucontext_t context;
+  os::MachineContext context;
   /// The thread that holds it, or 0.
   std::atomic<int> owner;
   Workspace* next;

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <ucontext.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "format/definitions.hpp"
+#include "os/machine.hpp"
 #include "os/metadata_pages.hpp"
 
 namespace heapwright::tracer::scan {
@@ -33,8 +32,8 @@ struct Request {
   std::span<os::AddressRange> heap_regions;
   /// The live blocks and objects of those heaps and pools, without the ones that are regions themselves. All are roots.
   std::span<os::AddressRange> heap_blocks;
-  /// From getcontext() in the exiting thread. Its stack below that call is not read.
-  const ucontext_t* context;
+  /// Saved in the exiting thread. Its stack below that call is not read.
+  const os::MachineContext* context;
 };
 
 /// Gives every block a kind: lost, indirect, possible or reachable, with Valgrind's meanings. The caller keeps the
