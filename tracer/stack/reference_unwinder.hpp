@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "os/machine.hpp"
 #include "tracer/stack/capture.hpp"
 #include "tracer/stack/depot.hpp"
 #include "tracer/stack/readable_pages.hpp"
