@@ -53,3 +53,7 @@ if(HEAPWRIGHT_TOOLS)
   target_link_options(heapwright_traced INTERFACE
                       LINKER:--undefined=heapwright_instrumented_build_must_link_heapwright_tracer)
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(unity)
+endif()
