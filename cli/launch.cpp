@@ -179,7 +179,8 @@ class Launch {
       if (!is_main && !recording.end_of_process) {
         throw std::runtime_error("cannot follow process " + std::to_string(pid) + ": " + os::last_error());
       }
-      recording.recorder = std::make_unique<Recorder>(Recorder::Setup{pid, path, is_main, on_definitions}, request);
+      recording.recorder = std::make_unique<Recorder>(
+          Recorder::Setup{pid, path, options_.limit_bytes, is_main, on_definitions}, request);
       recordings_.push_back(std::move(recording));
       result_.captures.push_back({path, pid, is_main});
     } catch (const std::runtime_error& error) {

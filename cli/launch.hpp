@@ -17,6 +17,8 @@ struct LaunchOptions {
   std::vector<std::string> command;
   /// A file that is already there is replaced only once the tracer has loaded.
   std::string capture_path;
+  /// The size within which each capture is kept; 0 for no limit.
+  std::uint64_t limit_bytes = 0;
   format::Mode mode = format::Mode::check;
   bool traces_malloc = true;
   /// A capture for each descendant process too, beside the first as NAME.PID.hwcap.

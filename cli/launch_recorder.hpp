@@ -15,6 +15,7 @@ class Recorder {
   struct Setup {
     std::uint32_t pid;
     std::string path;
+    std::uint64_t limit_bytes;
     bool is_main_process;
     std::function<void(std::span<const std::byte> records)> on_definitions;
   };

@@ -7,6 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "os/saved_errno.hpp"
@@ -106,6 +109,16 @@ void write_to_stderr(std::string_view text) noexcept {
 void remove_file(const char* path) noexcept {
   const SavedErrno saved;
   unlink(path);
+}
+
+bool rename_file(const char* from, const char* to) noexcept { return std::rename(from, to) == 0; }
+
+Path real_path_of_ordinary_file(const char* path) noexcept {
+  std::array<char, PATH_MAX> real{};
+  struct stat status {};
+  const bool is_ordinary =
+      realpath(path, real.data()) != nullptr && stat(real.data(), &status) == 0 && S_ISREG(status.st_mode);
+  return is_ordinary ? Path(real.data()) : Path();
 }
 
 }  // namespace heapwright::os

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "os/text.hpp"
+
 namespace heapwright::os {
 
 /// An owned descriptor of a file or socket, closed on exec. After a failure, last_error() names the cause.
@@ -57,5 +59,9 @@ std::uint64_t stderr_identity() noexcept;
 
 void write_to_stderr(std::string_view text) noexcept;
 void remove_file(const char* path) noexcept;
+/// Replaces `to` in one step.
+[[nodiscard]] bool rename_file(const char* from, const char* to) noexcept;
+/// Absolute, and with no links. Empty for a device, a pipe, or what is not there.
+Path real_path_of_ordinary_file(const char* path) noexcept;
 
 }  // namespace heapwright::os

@@ -58,7 +58,7 @@ void send_totals(Ledger& ledger) noexcept {
 bool lock_politely(Lock& lock, bool (*should_stop)()) noexcept {
   const Session& session = *runtime.session;
   while (!should_stop() && session.recording >= Recording::lossy) {
-    if (session.pages.filled_pages > PagePool::kMaxFilledPages / 4) {
+    if (session.pages.filled_pages > PagePool::kMaxFilledPages / 4 && !session.is_sync_urgent) {
       os::sleep_for(1'000'000);
     } else if (lock.try_lock_for(10'000'000)) {
       return true;
@@ -92,7 +92,10 @@ bool sync_cell(registry::Cell& cell, bool (*should_stop)()) noexcept {
 void sync_all(bool (*should_stop)()) noexcept {
   timeline::note_sync(EventKind::sync_all_begin);
   for (std::size_t index = 0; index < registry::cell_count(); ++index) {
-    if (!sync_cell(registry::cell(index), should_stop)) return;
+    if (sync_cell(registry::cell(index), should_stop)) continue;
+    // Whoever asked is still waiting when the service thread resumes.
+    if (runtime.session->recording >= Recording::lossy) runtime.session->wants_sync = true;
+    return;
   }
   timeline::note_sync(EventKind::sync_all_end);
 }

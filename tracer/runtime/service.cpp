@@ -98,7 +98,7 @@ bool open_capture(Drain& drain, os::Path path) noexcept {
     complain("cannot write ", path.view(), ": ", os::last_error());
     return false;
   }
-  drain.write_to(std::move(file), path.view());
+  drain.write_to(std::move(file), path.view(), std::uint64_t{runtime.settings.flight_recorder_mib} << 20);
   return true;
 }
 

@@ -90,6 +90,8 @@ bool is_set(std::string_view variable) noexcept { return !os::environment(variab
 void Settings::read_environment() noexcept {
   if (read_variable("HEAPWRIGHT_MODE", parse_mode, "check or profile") == Mode::profile) mode = format::Mode::profile;
   apply_over_environment({
+      .flight_recorder_mib =
+          read_variable("HEAPWRIGHT_FLIGHT_RECORDER_MIB", parse_number<std::uint32_t>, "a whole number"),
       .listen = read_variable("HEAPWRIGHT_LISTEN", parse_switch, "0 or 1"),
       .print_reports = read_variable("HEAPWRIGHT_REPORT", parse_switch, "0 or 1"),
       .on_fault = read_variable("HEAPWRIGHT_ON_FAULT", parse_policy, "report, abort or trap"),
@@ -103,6 +105,7 @@ void Settings::read_environment() noexcept {
 
 void Settings::apply(const Config& config) noexcept {
   Config open = config;
+  if (is_set("HEAPWRIGHT_FLIGHT_RECORDER_MIB")) open.flight_recorder_mib.reset();
   if (is_set("HEAPWRIGHT_LISTEN")) open.listen.reset();
   if (is_set("HEAPWRIGHT_REPORT")) open.print_reports.reset();
   if (is_set("HEAPWRIGHT_ON_FAULT")) open.on_fault.reset();
@@ -113,6 +116,7 @@ void Settings::apply(const Config& config) noexcept {
 }
 
 void Settings::apply_over_environment(const Config& config) noexcept {
+  if (config.flight_recorder_mib) flight_recorder_mib = *config.flight_recorder_mib;
   if (config.listen) listens = *config.listen;
   if (config.print_reports) prints = *config.print_reports;
   if (config.on_fault) policy = *config.on_fault;

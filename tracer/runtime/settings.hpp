@@ -15,6 +15,7 @@ struct Settings {
   void apply(const Config& config) noexcept;
 
   std::atomic<format::Mode> mode = format::Mode::check;
+  std::atomic<std::uint32_t> flight_recorder_mib = 0;
   std::atomic<bool> listens = true;
   std::atomic<bool> prints = true;
   std::atomic<FaultPolicy> policy = FaultPolicy::report;

@@ -4,7 +4,6 @@
 
 #include "os/clock.hpp"
 #include "os/wait.hpp"
-#include "tracer/stream/complain.hpp"
 
 namespace heapwright::tracer {
 namespace {
@@ -19,7 +18,7 @@ constexpr std::size_t kDefinitionsChunkBytes = 256 << 10;
 
 std::uint64_t Drain::now_ns() const noexcept { return os::monotonic_ns() - session_.start_ns; }
 
-void Drain::write_to(os::File file, std::string_view name) noexcept {
+void Drain::write_to(os::File file, std::string_view path, std::uint64_t limit_bytes) noexcept {
   // Recording is lossless with no file only where the game began so, for this very file.
   const bool has_everything = !file_ && session_.recording == Recording::lossless;
   if (!has_everything) {
@@ -27,14 +26,8 @@ void Drain::write_to(os::File file, std::string_view name) noexcept {
     flush();
     write_to_file(writer_.write(ChunkKind::end, format::bytes_of(format::End{now_ns(), format::Ending::detached})));
   }
-  file_ = std::move(file);
-  file_name_ = os::Path(name);
-  file_error_ = nullptr;
-  write_to_file(format::bytes_of(format::FileHeader{}));
-  for (std::size_t offset = 0; offset < catalog_bytes_;) write_to_file(definitions_from(offset));
-  if (const Bytes counts = collect_fault_counts(false); !counts.empty()) {
-    write_to_file(writer_.write(ChunkKind::definitions, counts));
-  }
+  file_.open(std::move(file), path, limit_bytes);
+  write_beginning(&CaptureFile::write);
   update_recording();
   if (has_everything || !session_.has_history) return;
   write_to_file(writer_.write(ChunkKind::gap, format::bytes_of(format::Gap{now_ns()})));
@@ -70,7 +63,7 @@ void Drain::finish(format::End end) noexcept {
   flush();
   end.time_ns = now_ns();
   write_to_file(writer_.write(ChunkKind::end, format::bytes_of(end)));
-  file_ = os::File();
+  file_.close();
   send_rest_to_viewers(end);
 }
 
@@ -91,6 +84,7 @@ void Drain::flush() noexcept {
     if (observer_.on_definitions != nullptr) observer_.on_definitions(observer_.context, counts);
   }
   if (!encoder_.empty()) publish(encoder_.finish(writer_));
+  tend_successor();
 }
 
 void Drain::publish_definitions() noexcept {
@@ -153,12 +147,29 @@ void Drain::publish(Bytes chunk) noexcept {
 }
 
 void Drain::write_to_file(Bytes chunk) noexcept {
-  if (!file_ || (!chunk.empty() && file_.write_all(chunk))) return;
-  file_error_ = chunk.empty() ? "out of memory" : os::last_error();
-  file_ = os::File();
-  complain("cannot write ", file_name_.view(), ": ", file_error_,
-           "; the program goes on, and the capture is incomplete");
-  update_recording();
+  if (!file_) return;
+  file_.write(chunk);
+  if (!file_) update_recording();
+}
+
+void Drain::write_beginning(void (CaptureFile::*write)(Bytes)) noexcept {
+  (file_.*write)(format::bytes_of(format::FileHeader{}));
+  for (std::size_t offset = 0; offset < catalog_bytes_;) (file_.*write)(definitions_from(offset));
+  if (const Bytes counts = collect_fault_counts(false); !counts.empty()) {
+    (file_.*write)(writer_.write(ChunkKind::definitions, counts));
+  }
+}
+
+// Every event that the merger has seen has been written.
+void Drain::tend_successor() noexcept {
+  if (file_.begin_successor()) {
+    write_beginning(&CaptureFile::write_to_successor);
+    file_.write_to_successor(writer_.write(ChunkKind::gap, format::bytes_of(format::Gap{now_ns()})));
+    syncs_before_successor_ = merger_.syncs_begun();
+    request_sync();
+  }
+  if (merger_.last_whole_sync() > syncs_before_successor_) file_.note_successor_is_ready();
+  session_.is_sync_urgent = file_.is_successor_late();
 }
 
 // A link goes live only with an empty queue, so a stopped viewer causes no syncs.

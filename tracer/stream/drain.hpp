@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tracer/stream/capture_file.hpp"
 #include "tracer/stream/ring_merger.hpp"
 #include "tracer/stream/server.hpp"
 
@@ -22,10 +23,10 @@ class Drain {
 
   Server& server() noexcept { return server_; }
 
-  /// Ends the file that is being written, if any, and starts this one. `name` is for messages.
-  void write_to(os::File file, std::string_view name) noexcept;
+  /// Ends the file that is being written, if any, and starts this one. A limit of 0 is none.
+  void write_to(os::File file, std::string_view path, std::uint64_t limit_bytes = 0) noexcept;
   /// Why the file is cut short; null if it is not.
-  [[nodiscard]] const char* file_error() const noexcept { return file_error_; }
+  [[nodiscard]] const char* file_error() const noexcept { return file_.error(); }
 
   /// Moves what the game has produced. Returns how long there is no need to call again, unless the bell rings.
   std::uint64_t step() noexcept;
@@ -47,6 +48,8 @@ class Drain {
   Bytes definitions_from(std::size_t& offset) noexcept;
   void publish(Bytes chunk) noexcept;
   void write_to_file(Bytes chunk) noexcept;
+  void write_beginning(void (CaptureFile::*write)(Bytes)) noexcept;
+  void tend_successor() noexcept;
   void catch_up(ViewerLink& link) noexcept;
   void recover_from_dropped_events() noexcept;
   bool has_live_viewer() noexcept;
@@ -60,9 +63,9 @@ class Drain {
   format::ChunkWriter writer_;
   Server server_;
   Observer observer_;
-  os::File file_;
-  os::Path file_name_;
-  const char* file_error_ = nullptr;
+  CaptureFile file_;
+  /// The syncs that had begun when the file's successor did, and so are of no use to it.
+  std::uint64_t syncs_before_successor_ = 0;
   /// How much of the catalog the file, the observer and each live viewer have had.
   std::size_t catalog_bytes_ = 0;
   std::uint64_t next_flush_ns_ = 0;

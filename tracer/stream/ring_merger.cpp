@@ -146,6 +146,8 @@ inline void RingMerger::take_event(Reader& reader, format::Event& event) noexcep
       event.counter = static_cast<format::Counter>(record[3]);
       event.latency_ns = 0;
       reader.tail += ring::kPlainWords;
+      if (event.kind == EventKind::sync_all_begin) ++syncs_begun_;
+      if (event.kind == EventKind::sync_all_end) last_whole_sync_ = syncs_begun_;
   }
 }
 

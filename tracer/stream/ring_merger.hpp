@@ -23,6 +23,10 @@ class RingMerger {
   /// The game wrote over its rings. Nothing more is read from them.
   [[nodiscard]] bool is_damaged() const noexcept { return is_damaged_; }
 
+  /// How many syncs it has seen begin, and which of them, from 1, it last saw end.
+  [[nodiscard]] std::uint64_t syncs_begun() const noexcept { return syncs_begun_; }
+  [[nodiscard]] std::uint64_t last_whole_sync() const noexcept { return last_whole_sync_; }
+
  private:
   /// Epochs count from the pass's own, so that they may wrap. The event that ends an epoch is its last.
   struct Order {
@@ -54,6 +58,8 @@ class RingMerger {
   std::uint64_t pass_ns_ = 0;
   double ns_per_tick_ = 0;
   bool is_damaged_ = false;
+  std::uint64_t syncs_begun_ = 0;
+  std::uint64_t last_whole_sync_ = 0;
   /// A heap of the readers with events, earliest on top.
   std::uint32_t ready_count_ = 0;
   std::array<Reader*, PagePool::kMaxRings> ready_;

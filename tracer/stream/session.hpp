@@ -56,6 +56,8 @@ struct Session {
   std::atomic<bool> has_shut_down;
   std::atomic<bool> has_findings;
   std::atomic<bool> wants_sync;
+  /// A flight recorder needs the sync even if the game has to wait for the drain meanwhile.
+  std::atomic<bool> is_sync_urgent;
   /// Bumped to wake the game's service thread, and the drain.
   std::atomic<std::uint32_t> service_bell;
   std::atomic<std::uint32_t> drain_bell;

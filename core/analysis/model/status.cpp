@@ -23,7 +23,8 @@ std::vector<std::string> reasons_incomplete(const Status& status, const Definiti
                                     : "the capture is cut before the program's end");
   }
   const bool starts_late = !status.gaps.empty() && status.gaps.front().from_ns == 0;
-  if (starts_late) reasons.emplace_back("the recording began after the program did");
+  if (starts_late)
+    reasons.emplace_back("the recording began after the program did, or a flight recorder dropped its start");
   if (const std::uint64_t gaps = status.gap_count - (starts_late ? 1 : 0); gaps != 0) {
     reasons.push_back("events were missed in " + counted(gaps, "gap"));
   }

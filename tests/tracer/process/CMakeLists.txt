@@ -7,12 +7,12 @@ function(heapwright_scenarios name)
 endfunction()
 
 heapwright_scenarios(malloc_scenarios scenario_main.cpp contract_scenarios.cpp lifetime_scenarios.cpp)
-heapwright_scenarios(linked_scenarios scenario_main.cpp linked_scenarios.cpp)
+heapwright_scenarios(linked_scenarios scenario_main.cpp linked_scenarios.cpp long_scenarios.cpp)
 target_link_libraries(linked_scenarios PRIVATE heapwright::tracer)
 heapwright_scenarios(replaced_new replaced_new.cpp)
 
 heapwright_test(process_tests
-  SOURCES launcher_test.cpp linked_test.cpp preload_test.cpp viewers_test.cpp
+  SOURCES flight_recorder_test.cpp launcher_test.cpp linked_test.cpp preload_test.cpp viewers_test.cpp
   LIBRARIES heapwright_analysis heapwright_test_process
   DEPENDS heapwright_cli malloc_scenarios linked_scenarios replaced_new
 )

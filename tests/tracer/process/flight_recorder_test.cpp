@@ -1,0 +1,57 @@
+#include <filesystem>
+
+#include "tests/tracer/process/traced_test.hpp"
+
+namespace heapwright::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The scenario `play_long` makes about 20 MiB of events.
+class FlightRecorder : public TracedTest {
+ protected:
+  void expect_whole_state(const analysis::Capture& capture) const {
+    EXPECT_FALSE(capture.status().is_complete());
+    EXPECT_EQ(capture.status().gap_count, 1);
+    EXPECT_THAT(faults_in(capture), ElementsAre("overflow 480@480"));
+    EXPECT_EQ(live_blocks_of_size(capture, 1234), 100);
+    EXPECT_EQ(totals_of(capture, "long").allocations, 2'000'101);
+    ASSERT_EQ(capture.marks().size(), 1);
+    EXPECT_EQ(capture.definitions().name(capture.marks()[0].name), "last");
+    EXPECT_FALSE(fs::exists(box.path("run.hwcap.next")));
+  }
+};
+
+TEST_F(FlightRecorder, AKilledGameLeavesItsRecentHistoryAndEveryLiveBlock) {
+  expect_status(128 + SIGKILL, under({"run", "--no-malloc", "--flight-recorder", "12"}, linked("play_long_and_die")));
+  EXPECT_THAT(fs::file_size(box.path("run.hwcap")), testing::AllOf(testing::Gt(4 << 20), testing::Le(12 << 20)));
+  expect_whole_state(load());
+}
+
+TEST_F(FlightRecorder, ALinkedGameKeepsItsFileThoughItChangesFolder) {
+  expect_status(0, linked("play_long"),
+                {{"HEAPWRIGHT_CAPTURE", "run.hwcap"}, {"HEAPWRIGHT_FLIGHT_RECORDER_MIB", "12"}});
+  EXPECT_LE(fs::file_size(box.path("run.hwcap")), 12 << 20);
+  expect_whole_state(load());
+}
+
+TEST_F(FlightRecorder, ALimitThatIsNotReachedChangesNothing) {
+  expect_status(0, under({"run", "--flight-recorder", "1"}, linked("do_nothing")));
+  EXPECT_TRUE(load().status().is_complete());
+}
+
+TEST_F(FlightRecorder, LiveBlocksThatDoNotFitAreKeptAndTheUserIsTold) {
+  const Outcome outcome = expect_status(0, under({"run", "--no-malloc", "--flight-recorder", "1"}, linked("hoard")));
+  EXPECT_THAT(outcome.err, HasSubstr("passes its limit of 1 MiB"));
+  EXPECT_EQ(totals_of(load(), "hoard").live_blocks, 500'000);
+}
+
+TEST_F(FlightRecorder, ADeviceIsNeverReplaced) {
+  fs::create_symlink("/dev/null", box.path("run.hwcap"));
+  const Outcome outcome = expect_status(0, linked("do_nothing"),
+                                        {{"HEAPWRIGHT_CAPTURE", "run.hwcap"}, {"HEAPWRIGHT_FLIGHT_RECORDER_MIB", "1"}});
+  EXPECT_THAT(outcome.err, HasSubstr("the size of run.hwcap is not limited"));
+}
+
+}  // namespace
+}  // namespace heapwright::test

@@ -1,0 +1,45 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <heapwright/heapwright.hpp>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "tests/tracer/process/scenario.hpp"
+
+// Linked games whose captures grow large.
+namespace {
+
+void play_in(heapwright::Heap& heap) {
+  REQUIRE(chdir("/") == 0);
+  heapwright::mark("first");
+  static_cast<char*>(heap.allocate(480))[480] = 0;
+  heapwright::sweep();
+  for (int kept = 0; kept < 100; ++kept) REQUIRE(heap.allocate(1234) != nullptr);
+  std::vector<void*> blocks(4096);
+  std::minstd_rand random;
+  for (int step = 0; step < 2'000'000; ++step) {
+    heap.deallocate(std::exchange(blocks[random() % blocks.size()], heap.allocate(random() % 1000)));
+  }
+  heapwright::mark("last");
+}
+
+SCENARIO(play_long) {
+  heapwright::Heap heap({.name = "long", .bytes = 16 << 20});
+  play_in(heap);
+}
+
+SCENARIO(play_long_and_die) {
+  heapwright::Heap heap({.name = "long", .bytes = 16 << 20});
+  play_in(heap);
+  std::raise(SIGKILL);
+}
+
+SCENARIO(hoard) {
+  heapwright::Heap heap({.name = "hoard", .bytes = 512 << 20});
+  std::minstd_rand random;
+  for (int step = 0; step < 500'000; ++step) REQUIRE(heap.allocate(random() % 300) != nullptr);
+}
+
+}  // namespace

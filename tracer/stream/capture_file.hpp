@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "os/file.hpp"
+#include "os/text.hpp"
+
+namespace heapwright::tracer {
+
+/// The file that a drain writes. With a limit it is a flight recorder: once it is half full, a successor is written
+/// beside it, which starts as a late viewer does, and takes its name when it is full.
+///
+///     NAME        |start-------------------|-------------------| full
+///     NAME.next                            |definitions, sync--|------------------|------ ...
+///
+/// So nothing is ever copied, and at every moment NAME is a capture that has every live block.
+class CaptureFile {
+ public:
+  using Bytes = std::span<const std::byte>;
+
+  /// A limit of 0 is none.
+  void open(os::File file, std::string_view path, std::uint64_t limit_bytes) noexcept;
+  void close() noexcept;
+  explicit operator bool() const noexcept { return static_cast<bool>(current_.file); }
+  /// Why the file is cut short; null if it is not.
+  [[nodiscard]] const char* error() const noexcept { return error_; }
+
+  /// To the successor as well. After a failure the user has been told, and the file is closed.
+  void write(Bytes chunk) noexcept;
+
+  /// True if it is time for a successor, which the caller then gives its beginning.
+  [[nodiscard]] bool begin_successor() noexcept;
+  void write_to_successor(Bytes chunk) noexcept;
+  /// It has been given a whole sync.
+  void note_successor_is_ready() noexcept;
+  /// The file will pass its limit unless that sync comes soon.
+  [[nodiscard]] bool is_successor_late() const noexcept;
+
+ private:
+  struct Part {
+    [[nodiscard]] bool write(Bytes chunk) noexcept;
+
+    os::File file;
+    std::uint64_t bytes = 0;
+  };
+
+  [[nodiscard]] os::Path successor_path() const noexcept { return os::Path(real_path_.view(), ".next"); }
+  void hand_over() noexcept;
+  void fail(const char* cause) noexcept;
+
+  Part current_;
+  Part successor_;
+  bool is_successor_ready_ = false;
+  /// As the user gave it, and in a form that survives a change of the working folder.
+  os::Path path_;
+  os::Path real_path_;
+  std::uint64_t limit_bytes_ = 0;
+  /// The size at which the successor takes over.
+  std::uint64_t full_bytes_ = 0;
+  bool has_passed_limit_ = false;
+  const char* error_ = nullptr;
+};
+
+}  // namespace heapwright::tracer
