@@ -48,6 +48,30 @@ std::uint64_t measure_step() noexcept {
   return step == UINT32_MAX ? 1 : step;
 }
 
+/// The mean time of so many multiplications, each of which needs the one before.
+std::int64_t time_steps(unsigned steps) noexcept {
+  std::array<std::uint32_t, 256> times{};
+  for (std::uint32_t& time : times) {
+    const std::uint64_t start = Clock::ticks();
+    std::uint64_t value = start;
+    for (unsigned step = 0; step < steps; ++step) {
+      value *= value;
+      asm volatile("" : "+r"(value));
+    }
+    time = static_cast<std::uint32_t>(Clock::ticks() - start);
+  }
+  // The slowest are interrupts.
+  constexpr std::int64_t kKept = 240;
+  std::sort(times.begin(), times.end());
+  return std::accumulate(times.begin(), times.begin() + kKept, std::int64_t{0}) / kKept;
+}
+
+/// The processor reads the counter while it works, so two readings in a row are further apart than what they add to
+/// some work between them. That is what does not double when the work does.
+std::uint64_t measure_overhead() noexcept {
+  return static_cast<std::uint64_t>(std::clamp<std::int64_t>(2 * time_steps(32) - time_steps(64), 0, time_steps(0)));
+}
+
 }  // namespace
 
 Clock Clock::measure() noexcept {
@@ -55,15 +79,7 @@ Clock Clock::measure() noexcept {
   Clock clock;
   clock.resolution_ticks = measure_step();
 
-  std::array<std::uint32_t, 256> gaps{};
-  for (std::uint32_t& gap : gaps) {
-    const std::uint64_t start = ticks();
-    gap = static_cast<std::uint32_t>(ticks() - start);
-  }
-  // The slowest are interrupts.
-  constexpr std::size_t kKept = 240;
-  std::sort(gaps.begin(), gaps.end());
-  clock.overhead_ticks = std::accumulate(gaps.begin(), gaps.begin() + kKept, std::uint64_t{0}) / kKept;
+  clock.overhead_ticks = measure_overhead();
 
   ClockPair last = first;
   while (last.ns - first.ns < 300'000 || last.ticks == first.ticks) last = read_both_clocks();

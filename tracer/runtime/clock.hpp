@@ -32,7 +32,7 @@ struct Clock {
   }
 
   std::uint64_t ns_per_tick_q32 = 0;
-  /// The mean distance between two readings in a row, and the counter's step.
+  /// What two readings add to the time of the work between them, and the counter's step.
   std::uint64_t overhead_ticks = 0;
   std::uint64_t resolution_ticks = 0;
 };
