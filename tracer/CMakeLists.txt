@@ -41,6 +41,11 @@ target_compile_definitions(heapwright_tracer_runtime PRIVATE HEAPWRIGHT_LIB_TO_B
 target_link_libraries(heapwright_tracer_runtime PRIVATE heapwright_scan heapwright_stack heapwright_stream)
 set_target_properties(heapwright_tracer_runtime PROPERTIES OUTPUT_NAME heapwright-tracer EXPORT_NAME tracer_runtime SOVERSION 0)
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # Without it a prefetch for writing is one for reading. Processors that lack the instruction ignore it.
+  target_compile_options(heapwright_tracer_runtime PRIVATE -mprfchw)
+endif()
+
 add_library(heapwright_preload MODULE preload/malloc.cpp preload/new.cpp)
 target_compile_options(heapwright_preload PRIVATE -fno-builtin -fno-plt -fsized-deallocation)
 target_link_libraries(heapwright_preload PRIVATE heapwright_tracer_runtime heapwright_os)

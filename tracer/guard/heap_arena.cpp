@@ -12,7 +12,9 @@ using format::EventKind;
 using format::Operation;
 
 /// A sealed block takes no memory, only one of a limited number of mappings.
-std::size_t quarantine_cost(const Slot& slot) noexcept { return slot.has_guard_page() ? 1024 : slot.extent; }
+std::size_t quarantine_cost(const Slot& slot) noexcept {
+  return slot.has_guard_page() ? 1024 : std::size_t{slot.extent};
+}
 
 /// Enough for a budget's worth of small blocks, and as many tombstones.
 std::size_t log_entries_for(std::size_t budget_bytes) noexcept {
@@ -76,17 +78,21 @@ void HeapArena::report_forbidden(const Slot& slot, const Visit& visit) noexcept 
   faults::report(faults::about(slot, format::FaultKind::forbidden_allocation), *this, visit);
 }
 
-[[gnu::always_inline]] inline void HeapArena::lend(SlotId id, const Request& request, const Timed& timed,
+[[gnu::always_inline]] inline void HeapArena::lend(SlotId id, Home home, const Request& request, const Timed& timed,
                                                    const Visit& visit) noexcept {
   Slot& slot = slab()[id];
+  const auto alignment_log2 =
+      static_cast<unsigned>(std::countr_zero(std::max(request.alignment, detail::kGranuleBytes)));
+  // Every flag is set, so that they take one write and no read.
+  slot.state = SlotState::live;
+  slot.home = home;
   slot.form = request.form;
-  slot.alignment_log2 =
-      static_cast<unsigned>(std::countr_zero(std::max(request.alignment, detail::kGranuleBytes))) & 63;
+  slot.alignment_log2 = alignment_log2 & 63;
   slot.was_damaged = slot.is_accounted_for = false;
   slot.outlives_scopes = request.outlives_scopes;
-  slot.slack = (slot.extent - request.size) & 0xFFFFFF;
-  add_used(slot, slot.extent);
+  slot.slack = slot.extent - request.size;
   enter(slot, EventKind::allocate, stamp(timed, visit.stack));
+  add_used(slot, slot.extent);
   write_guards(*this, id, slot);
   if (this_thread.no_allocation_scopes != 0) [[unlikely]] {
     report_forbidden(slot, visit);
@@ -104,14 +110,16 @@ void HeapArena::report_forbidden(const Slot& slot, const Visit& visit) noexcept 
   }
   Timed timed{operation};
   SlotId id{};
-  if ((request.size | request.alignment) >= kLargeBytes ||
+  Home home = Home::tlsf;
+  if (request.size >= kLargeBytes || request.alignment >= kLargeBytes ||
       runtime.settings.guard_one_in.load(std::memory_order_relaxed) != 0) [[unlikely]] {
-    if (const Home home = choose_home(request); home != Home::tlsf) {
+    if (home = choose_home(request); home != Home::tlsf) {
       id = map_block(request, home, timed);
       if (id == SlotId{} && route_ != 0 && request.size >= kLargeBytes) return {};
     }
   }
   if (id == SlotId{}) [[likely]] {
+    home = Home::tlsf;
     const std::uint64_t start = Clock::ticks();
     id = place(extent, request.alignment);
     timed.end_ticks = Clock::ticks();
@@ -122,7 +130,7 @@ void HeapArena::report_forbidden(const Slot& slot, const Visit& visit) noexcept 
     }
   }
   note_wait(wait_ticks);
-  lend(id, request, timed, visit);
+  lend(id, home, request, timed, visit);
   return id;
 }
 
@@ -234,11 +242,15 @@ SlotId HeapArena::find_counted_array(std::uintptr_t address) const noexcept {
   __builtin_prefetch(&slab()[later.slot]);
   __builtin_prefetch(&slab()[later.slot].intact_frame);
   const char* start = reinterpret_cast<const char*>(later.address) - slab().lead_bytes;
-  const std::size_t bytes = std::min<std::size_t>(later.size, 512) + overhead_bytes_ + 63;
-  for (std::size_t offset = 0; offset < bytes; offset += 64) __builtin_prefetch(start + offset);
-  const Slot& sooner = slab()[released.held(kAhead / 2).slot];
-  __builtin_prefetch(&slab()[sooner.before].before);
-  __builtin_prefetch(&slab()[sooner.after].before);
+  // A fixed number of lines, since the end of a loop would be mispredicted.
+  const std::size_t last = later.size + overhead_bytes_;
+#pragma GCC unroll 7
+  for (std::size_t offset = 0; offset < 448; offset += 64) __builtin_prefetch(start + std::min(offset, last));
+  __builtin_prefetch(start + last);
+  __builtin_prefetch(&released.held(2 * kAhead));
+  const SlotId sooner = released.held(kAhead / 2).slot;
+  __builtin_prefetch(&slab()[slab().free_before(sooner)].before);
+  __builtin_prefetch(&slab()[slab()[sooner].after].before);
 }
 
 void HeapArena::evict_oldest(const Visit& visit) noexcept {
@@ -294,7 +306,7 @@ bool HeapArena::resize_in_place(SlotId id, std::size_t size, const Visit& visit)
 
   Slot& slot = slab()[id];
   strike(before, /*is_release=*/false);
-  slot.slack = (slot.extent - size) & 0xFFFFFF;
+  slot.slack = slot.extent - size;
   counter(format::Counter::allocated_bytes) += size - std::min<std::size_t>(size, before.size());
   add_used(slot, std::size_t{slot.extent} - before.extent);
   enter(slot, EventKind::resize, stamp({Operation::reallocate, end, end - start}, visit.stack));
@@ -312,7 +324,7 @@ void* HeapArena::reallocate_locked(SlotId id, std::size_t size, std::uint64_t wa
     const SlotId remapped = remap_block(id, size, visit);
     const std::uint64_t end = Clock::ticks();
     if (remapped == SlotId{}) return nullptr;
-    lend(remapped, request, {Operation::reallocate, end, end - start}, visit);
+    lend(remapped, Home::mapping, request, {Operation::reallocate, end, end - start}, visit);
     return carry_over(old, slab()[remapped]);
   }
 

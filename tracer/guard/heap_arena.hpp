@@ -20,9 +20,10 @@ struct Request {
 struct Return {
   static constexpr std::size_t kNoSize = SIZE_MAX;
 
-  format::Form form = format::Form::plain;
+  // In this order it fits two registers.
   /// What a sized delete said.
   std::size_t size = kNoSize;
+  format::Form form = format::Form::plain;
   bool is_form_known = true;
 };
 
@@ -83,7 +84,7 @@ class HeapArena : public Ledger {
                          const Visit& visit) noexcept;
   SlotId place(std::size_t extent, std::size_t alignment) noexcept;
   SlotId place_when_full(std::size_t extent, std::size_t alignment, Timed& timed, const Visit& visit) noexcept;
-  void lend(SlotId id, const Request& request, const Timed& timed, const Visit& visit) noexcept;
+  void lend(SlotId id, Home home, const Request& request, const Timed& timed, const Visit& visit) noexcept;
   [[nodiscard]] SlotId find_live(std::uintptr_t address) const noexcept;
   [[nodiscard]] SlotId find_counted_array(std::uintptr_t address) const noexcept;
   void check_return(SlotId id, Return how, const Visit& visit) noexcept;

@@ -178,8 +178,12 @@ void HeapArena::keep_or_unmap_empty_region(SlotId id) noexcept {
 bool HeapArena::grow(std::size_t extent) noexcept {
   const std::size_t bytes = std::max(std::clamp(std::bit_floor(capacity_bytes_ / 2), kMinGrowthBytes, kMaxGrowthBytes),
                                      round_up(extent + kLargeBytes, kLargeBytes));
-  void* base = os::map_pages(bytes);
+  // Huge pages win back some of the address translations that the tracer's own memory displaces. A small arena does
+  // without, so that it stays small.
+  const bool is_large = capacity_bytes_ >= 2 * kMinGrowthBytes;
+  void* base = os::map_pages(bytes, is_large ? os::kHugePageBytes : 1);
   if (base == nullptr) return false;
+  if (is_large) os::prefer_huge_pages(base, bytes);
   const auto address = reinterpret_cast<std::uintptr_t>(base);
   if (malloc_addresses.set(address, bytes, route_) && add_region_locked(address, bytes, 0)) return true;
   malloc_addresses.set(address, bytes, 0);

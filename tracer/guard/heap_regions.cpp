@@ -81,7 +81,7 @@ void HeapArena::reset(format::StackId stack) noexcept {
     settle_regions();
   }
   tlsf.clear();
-  slab().truncate(0);
+  slab().clear();
   std::ranges::sort(regions, {}, &Region::serial);
   for (Region& region : regions) {
     region.first = slab().take();

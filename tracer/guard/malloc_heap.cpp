@@ -127,7 +127,7 @@ void release(void* block, format::Form form, std::size_t size, CallSite site) no
   const Entry entry;
   if (arena == nullptr) arena = own_arena();
   if (arena == nullptr) return;
-  arena->release(reinterpret_cast<std::uintptr_t>(block), {form, size},
+  arena->release(reinterpret_cast<std::uintptr_t>(block), {size, form},
                  arena->is_checked ? entry.stack(site) : format::StackId{});
 }
 

@@ -61,7 +61,7 @@ bool PoolArena::add_chunk(std::uintptr_t base, std::size_t slots, std::uint64_t 
     slot.alignment_log2 = alignment_log2_ & 63U;
     slot.before = SlotId{index == 0 ? 0 : first + index - 1};
     slot.after = SlotId{index + 1 == slots ? 0 : first + index + 1};
-    slot.slack = slack & 0xFFFFFF;
+    slot.slack = slack;
     slot.intact_frame = static_cast<std::uint32_t>(runtime.frame());
     write_guards(*this, id, slot);
   }

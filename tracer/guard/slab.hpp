@@ -4,6 +4,7 @@
 
 #include "format/event.hpp"
 #include "tracer/guard/mapped_array.hpp"
+#include "tracer/guard/narrow_number.hpp"
 #include "tracer/stream/ring_record.hpp"
 
 namespace heapwright::tracer {
@@ -40,7 +41,7 @@ struct Slot {
 
   /// What the game holds, or would hold.
   std::uintptr_t address;
-  std::uint64_t extent : 48;
+  NarrowNumber<std::uint32_t, std::uint16_t> extent;
   SlotState state : 3;
   Home home : 2;
   format::Form form : 2;
@@ -64,8 +65,8 @@ struct Slot {
     SlotId previous_free;
   };
   /// The extent less the size asked for.
-  std::uint64_t slack : 24;
-  std::uint64_t label : 40;
+  NarrowNumber<std::uint16_t, std::uint8_t> slack;
+  NarrowNumber<std::uint32_t, std::uint8_t> label;
   std::uint32_t born_ms;
   std::uint32_t intact_frame;
 };
@@ -83,10 +84,7 @@ class Slab {
 
   /// Makes sure that so many take() or split() will succeed.
   [[nodiscard]] bool reserve(std::size_t count) noexcept {
-    if (slots_.size() + count >= UINT32_MAX || !slots_.reserve(slots_.size() + count + 1)) return false;
-    // A page fault in the slab must come now, and not while the allocator is being timed.
-    slots_[slots_.size() + count].intact_frame = 0;
-    return true;
+    return slots_.size() + count < ready_slots_ || make_ready(slots_.size() + count + 1);
   }
 
   /// A slot whose contents are unspecified.
@@ -105,12 +103,13 @@ class Slab {
   void give_back(SlotId id) noexcept {
     Slot& slot = (*this)[id];
     slot.state = SlotState::vacant;
+    free_bits_[word_of(id)] &= ~bit_of(id);
     slot.next_free = first_vacant_;
     first_vacant_ = id;
   }
-  /// Keeps the first `count` slots. None may be waiting for take().
-  void truncate(std::size_t count) noexcept {
-    slots_.resize(count);
+  void clear() noexcept {
+    std::fill_n(free_bits_.begin(), (slots_.size() + 63) / 64, 0);
+    slots_.resize(0);
     first_vacant_ = {};
   }
 
@@ -123,8 +122,14 @@ class Slab {
   [[nodiscard]] SlotId previous(SlotId id) const noexcept { return (*this)[id].previous_free; }
   void set_next(SlotId id, SlotId next) noexcept { (*this)[id].next_free = next; }
   void set_previous(SlotId id, SlotId previous) noexcept { (*this)[id].previous_free = previous; }
-  void set_free(SlotId id) noexcept { (*this)[id].state = SlotState::free; }
-  void set_used(SlotId id) noexcept { (*this)[id].state = SlotState::live; }
+  void set_free(SlotId id) noexcept {
+    (*this)[id].state = SlotState::free;
+    free_bits_[word_of(id)] |= bit_of(id);
+  }
+  void set_used(SlotId id) noexcept {
+    (*this)[id].state = SlotState::live;
+    free_bits_[word_of(id)] &= ~bit_of(id);
+  }
 
   // Slot 0 takes the writes that are meant for a neighbour that is not there.
   SlotId split(SlotId id, std::size_t extent) noexcept {
@@ -139,7 +144,7 @@ class Slab {
   }
   void join(SlotId id, SlotId after) noexcept {
     Slot& slot = (*this)[id];
-    slot.extent += (*this)[after].extent;
+    slot.extent = slot.extent + (*this)[after].extent;
     slot.after = (*this)[after].after;
     (*this)[slot.after].before = id;
     give_back(after);
@@ -149,11 +154,25 @@ class Slab {
   std::uint32_t lead_bytes = 0;
 
  private:
+  static std::size_t word_of(SlotId id) noexcept { return format::number(id) / 64; }
+  static std::uint64_t bit_of(SlotId id) noexcept { return std::uint64_t{1} << format::number(id) % 64; }
   [[nodiscard]] SlotId if_free(SlotId id) const noexcept {
-    return (*this)[id].state == SlotState::free ? id : SlotId{};
+    return (free_bits_[word_of(id)] & bit_of(id)) != 0 ? id : SlotId{};
+  }
+
+  [[gnu::noinline]] bool make_ready(std::size_t count) noexcept {
+    count += 64;
+    if (count >= UINT32_MAX || !slots_.reserve(count) || !free_bits_.reserve(count / 64 + 1)) return false;
+    // A page fault in the slab must come now, and not while the allocator is being timed.
+    slots_[count - 1].intact_frame = 0;
+    ready_slots_ = count;
+    return true;
   }
 
   MappedArray<Slot> slots_;
+  /// Which slots are free blocks. A release asks that of both neighbours, whose slots are seldom in the cache.
+  MappedArray<std::uint64_t> free_bits_;
+  std::size_t ready_slots_ = 0;
   SlotId first_vacant_{};
 };
 
