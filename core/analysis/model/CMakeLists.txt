@@ -6,6 +6,7 @@ target_sources(heapwright_analysis PRIVATE
   latency.cpp
   layout.cpp
   point.cpp
+  slices.cpp
   state.cpp
   state_arenas.cpp
   state_queries.cpp

@@ -58,6 +58,7 @@ bool Capture::read(const Progress& progress) {
     goes_on = !progress || progress(static_cast<double>(next_offset_) / static_cast<double>(reader_->file_bytes()));
   }
   if (options_.keeps_timelines) timelines_.record(head_, definitions());
+  if (keeps_slices()) slices_.advance(head_, end_ns());
   if (status().end && !status().damage && !std::exchange(has_checked_layouts_, true)) check_layouts();
   return goes_on;
 }
@@ -73,6 +74,7 @@ void Capture::replay_chunk(format::ChunkKind kind) {
     const Event& event = events_[index];
     if (index + kPrefetchEvents < events_.size()) head_.prefetch(events_[index + kPrefetchEvents]);
     if (options_.keeps_timelines && timelines_.is_due(event)) timelines_.record(head_, definitions());
+    if (keeps_slices() && slices_.is_due(event)) slices_.advance(head_, event.time_ns);
     if (const char* problem = head_.apply(event, definitions())) {
       outline_.note_damage(*reader_, fmt::format("{} (event {})", problem, head_.position()));
       break;
@@ -84,6 +86,7 @@ void Capture::replay_chunk(format::ChunkKind kind) {
 
 void Capture::begin_gap() {
   open_frame_.is_partial = true;
+  slices_.note_gap();
   std::vector<GapSpan>& gaps = outline_.status.gaps;
   if (gaps.empty() || (gaps.back().to_ns && gaps.size() < kGapsKept)) gaps.push_back({head_.time_ns(), {}});
   gaps.back().to_ns.reset();

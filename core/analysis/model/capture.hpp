@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/model/keyframes.hpp"
+#include "analysis/model/slices.hpp"
 #include "analysis/model/state.hpp"
 #include "analysis/model/status.hpp"
 #include "analysis/model/timeline.hpp"
@@ -17,7 +18,7 @@ namespace heapwright::analysis {
 struct CaptureOptions {
   /// Memory for keyframes, which make a seek cost about a hundredth of a full replay.
   std::size_t keyframe_budget_bytes = 0;
-  /// Fill timelines() and frames().
+  /// Fill timelines(), frames() and slices().
   bool keeps_timelines = false;
   Limits limits;
 
@@ -57,6 +58,8 @@ class Capture {
   [[nodiscard]] const std::vector<Mark>& marks() const noexcept { return marks_; }
   [[nodiscard]] const Timelines& timelines() const noexcept { return timelines_; }
   [[nodiscard]] const FrameLog& frames() const noexcept { return frames_; }
+  /// Kept only until the first frame ends.
+  [[nodiscard]] const SliceLog& slices() const noexcept { return slices_; }
 
   /// After the last event at or before this time. Costs the decoding of a chunk or two, and no replay.
   [[nodiscard]] Position position_at_time(std::uint64_t time_ns) const;
@@ -78,6 +81,7 @@ class Capture {
   Capture(std::unique_ptr<format::ChunkReader> reader, std::string name, const CaptureOptions& options);
 
   void replay_chunk(format::ChunkKind kind);
+  [[nodiscard]] bool keeps_slices() const noexcept { return options_.keeps_timelines && head_.frame() == 0; }
   void begin_gap();
   void note_landmark(const Event& event);
   void check_layouts();
@@ -94,6 +98,7 @@ class Capture {
   absl::flat_hash_set<NameId> marked_names_;
   Timelines timelines_;
   FrameLog frames_;
+  SliceLog slices_;
   /// The frame under way, with the capture's counts at its start.
   FrameTotals open_frame_;
   Keyframes keyframes_;

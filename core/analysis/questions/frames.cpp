@@ -6,13 +6,6 @@
 namespace heapwright::analysis {
 namespace {
 
-/// A frame's worth at 60 a second, or shorter by tens until the capture has a fair number of them.
-std::uint64_t slice_ns_for(std::uint64_t length_ns) {
-  std::uint64_t slice_ns = 16'000'000;
-  while (slice_ns > 160'000 && length_ns < 20 * slice_ns) slice_ns /= 10;
-  return slice_ns;
-}
-
 bool is_busier(const FrameTotals& frame, const FrameTotals& other) {
   return std::tuple(frame.allocations, frame.bytes, other.frame) >
          std::tuple(other.allocations, other.bytes, frame.frame);
