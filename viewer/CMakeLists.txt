@@ -4,8 +4,9 @@ pkg_check_modules(graphics REQUIRED IMPORTED_TARGET glfw3 gl stb)
 
 # Requests, scenes and the thread that turns one into the other. It knows nothing of ImGui.
 add_library(heapwright_viewer_model STATIC
-  state/folder.cpp state/map_line.cpp state/map_viewport.cpp state/navigation.cpp state/settings.cpp state/units.cpp
-  worker/findings_part.cpp worker/frames_part.cpp worker/latency_part.cpp worker/map_builder.cpp
+  state/folder.cpp state/map_line.cpp state/map_viewport.cpp state/navigation.cpp state/settings.cpp state/syntax.cpp
+  state/units.cpp
+  worker/faults_part.cpp worker/frames_part.cpp worker/latency_part.cpp worker/leaks_part.cpp worker/map_builder.cpp
   worker/map_colors.cpp worker/map_painter.cpp worker/overview_part.cpp worker/pool_part.cpp
   worker/scene_builder.cpp worker/site_rows.cpp worker/site_tree.cpp worker/sites_builder.cpp
   worker/source_part.cpp worker/stacks.cpp worker/summary_part.cpp worker/timeline_part.cpp worker/worker.cpp)

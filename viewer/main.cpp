@@ -34,7 +34,8 @@ class Viewer {
     if (!options.text_dump.empty()) record_text_in(&transcript_);
   }
 
-  void run_window() {
+  /// `keep_settings` is called after any frame that may have changed them, since a viewer is often ended by a signal.
+  void run_window(const std::function<void()>& keep_settings) {
     for (int frames_left = kFramesAnEvent; !app_.wants_to_quit(); --frames_left) {
       const double seconds = frames_left > 0 ? 0 : app_.sleep_seconds().value_or(kNeverSeconds);
       const auto start = Clock::now();
@@ -49,9 +50,11 @@ class Viewer {
       compose(input);
       window_.end_frame();
       window_.set_title(app_.title());
+      if (!options_.size) std::tie(settings_.width, settings_.height) = window_.size_in_points();
+      // A divider or the window's edge is written once it has come to rest.
+      if (!ImGui::IsAnyMouseDown() && (!input.is_from_user || app_.wants_to_quit())) keep_settings();
       dump_text();
     }
-    if (!options_.size) std::tie(settings_.width, settings_.height) = window_.size_in_points();
   }
 
   void take_screenshot() {
@@ -134,12 +137,16 @@ void view(const Options& options) {
     warn(error);
     path.clear();
   }
-  Viewer(options, settings, std::move(worker)).run_window();
-  try {
-    if (!path.empty()) save_settings(settings, path);
-  } catch (const std::runtime_error& error) {
-    warn(error);
-  }
+  Settings kept = settings;
+  Viewer(options, settings, std::move(worker)).run_window([&] {
+    if (path.empty() || settings == kept) return;
+    try {
+      save_settings(kept = settings, path);
+    } catch (const std::runtime_error& error) {
+      warn(error);
+      path.clear();
+    }
+  });
 }
 
 }  // namespace

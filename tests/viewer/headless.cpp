@@ -40,12 +40,22 @@ void HeadlessViewer::settle(viewer::App& app, const viewer::Input& input) {
   if (!wait_until(is_still, std::chrono::minutes(4))) throw std::runtime_error("the viewer never settled:" + text());
 }
 
-void HeadlessViewer::click(std::string_view text) {
+void HeadlessViewer::point_at(std::string_view text) {
   const auto found = std::ranges::find_if(transcript_, [&](const auto& shown) { return shown.text.starts_with(text); });
   if (found == transcript_.end()) throw std::runtime_error(std::string(text) + " is not shown in" + this->text());
+  ImGui::GetIO().MousePos = found->area.centre();
+  draw_frame(app_);
+}
+
+void HeadlessViewer::turn_wheel(float notches) {
+  ImGui::GetIO().MouseWheel = notches;
+  settle(app_);
+}
+
+void HeadlessViewer::click(std::string_view text) {
+  point_at(text);
   ImGuiIO& io = ImGui::GetIO();
-  io.MousePos = found->area.centre();
-  for (const bool is_down : {false, true, false}) {
+  for (const bool is_down : {true, false}) {
     io.MouseDown[0] = is_down;
     draw_frame(app_);
   }

@@ -18,6 +18,9 @@ class HeadlessViewer : public viewer::Platform {
   void press(char32_t key, bool has_control = false) { settle(app_, {.keys = {{key, has_control}}}); }
   /// On the first text that starts so. Throws if there is none.
   void click(std::string_view text);
+  /// Leaves the pointer there.
+  void point_at(std::string_view text);
+  void turn_wheel(float notches);
 
   [[nodiscard]] const std::vector<viewer::ShownText>& shown() const { return transcript_; }
   /// All of it, with " | " between and around the pieces.

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
+
 #include "tests/support/process/sandbox.hpp"
 #include "tests/viewer/headless.hpp"
 #include "tests/viewer/sample_captures.hpp"
@@ -67,7 +69,7 @@ TEST_F(ViewerInterface, AFaultShowsItsDamageAndLeadsToItsBlock) {
 TEST_F(ViewerInterface, ALeakLeadsToItsBlocksAndItsStackCanBeCopied) {
   open(test::write_level_game);
   viewer.click("Leaks");
-  EXPECT_THAT(viewer.text(), HasSubstr("| game+0x20 | unreleased | 6.25 KiB | 100 | level |"));
+  EXPECT_THAT(viewer.text(), HasSubstr("| game+0x20 | unreleased | 6.25 KiB | 100 | 6.25 KiB | level |"));
   viewer.click("Copy stack");
   EXPECT_THAT(ImGui::GetClipboardText(), testing::ContainsRegex("game\\+0x20.*game\\+0x100"));
   viewer.click("Show in map");
@@ -89,6 +91,87 @@ TEST_F(ViewerInterface, TablesSortOnAClick) {
   EXPECT_THAT(viewer.text(), HasSubstr("| Duration | 5 | 503 |"));
   viewer.click("Bytes");
   EXPECT_THAT(viewer.text(), HasSubstr("| Duration | 0 | 200 |"));
+}
+
+TEST_F(ViewerInterface, ALongListScrollsToItsLastRow) {
+  open(test::write_sprawling_game);
+  for (const char32_t tab : {'1', '7', '5'}) {
+    viewer.press(tab);
+    if (tab == '5') viewer.click("Bottom-up");
+    viewer.point_at("game+0x1002");
+    viewer.turn_wheel(-1000);
+    EXPECT_THAT(viewer.text(), HasSubstr("| game+0x14af |")) << kTabNames[tab - '1'];
+  }
+}
+
+TEST_F(ViewerInterface, ALongListSortsAllOfItsRows) {
+  open(test::write_sprawling_game);
+  viewer.press('7');
+  EXPECT_EQ(viewer.app().report().scene->leaks->leaks.size(), kFirstRows);
+  viewer.click("Blocks");
+  EXPECT_THAT(viewer.text(), HasSubstr("| From | game+0x14af | unreleased | 8.60 KiB | 8 |"));
+}
+
+TEST_F(ViewerInterface, ArrowKeysStepThroughTheTableUnderThePointer) {
+  open(test::write_sprawling_game);
+  viewer.press('7');
+  viewer.point_at("game+0x1002");
+  for (const char32_t pressed : {key::kUp, key::kDown, key::kDown, key::kUp}) viewer.press(pressed);
+  EXPECT_THAT(viewer.text(), HasSubstr("9,999 bytes"));
+}
+
+TEST_F(ViewerInterface, FaultsFollowTheCursorAndLaterOnesStayListed) {
+  open(test::write_sprawling_game);
+  const auto at_frame = [&](const std::string& frame) {
+    move_cursor(viewer.app().request(), {.point = "frame:" + frame});
+    viewer.press('8');
+    return viewer.text();
+  };
+  EXPECT_THAT(at_frame("0"), testing::AllOf(HasSubstr("0 of 2 found"), HasSubstr("later, 0.015 s | overflow")));
+  EXPECT_THAT(at_frame("1"), testing::AllOf(HasSubstr("1 of 2 found"), HasSubstr("11-byte")));
+  EXPECT_THAT(at_frame("2"), testing::AllOf(HasSubstr("2 of 2 found"), HasSubstr("22-byte")));
+  viewer.click("overflow");
+  EXPECT_THAT(viewer.text(), HasSubstr("11-byte"));
+}
+
+TEST_F(ViewerInterface, ClickingAFrameMovesTheCursorThere) {
+  open(test::write_level_game);
+  viewer.press('6');
+  viewer.click("200");
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("· frame 0 |"), HasSubstr("at the cursor: 200 allocations")));
+}
+
+TEST_F(ViewerInterface, ASeriesOfTheTimelineCanBeSeenAloneOnItsOwnScale) {
+  open(test::write_level_game);
+  EXPECT_THAT(viewer.text(), HasSubstr("| 256 KiB |"));
+  viewer.click("pools");
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("| 0.5 KiB |"), Not(HasSubstr("| 256 KiB |"))));
+}
+
+TEST_F(ViewerInterface, LoadingShowsProgressAndCanBeCancelled) {
+  // One small chunk, repeated, makes more events than can be read in a minute.
+  test::CaptureBuilder game;
+  const auto heap = game.heap("world", 1 << 20);
+  game.allocate(heap, 16);
+  const std::string start = game.bytes();
+  for (int pair = 0; pair < 20'000; ++pair) game.release(heap, game.allocate(heap, 32));
+  const std::string chunk = game.bytes().substr(start.size());
+  std::ofstream file(box.path("long.hwcap"), std::ios::binary);
+  file << start;
+  for (int copy = 0; copy < 50'000; ++copy) file << chunk;
+  file.close();
+
+  for (const bool uses_key : {false, true}) {
+    viewer.draw_frame(viewer.app(), {.dropped_file = box.path("long.hwcap")});
+    ASSERT_TRUE(test::wait_until([&] {
+      viewer.draw_frame(viewer.app());
+      return viewer.app().report().progress || viewer.app().report().scene;
+    }));
+    EXPECT_THAT(viewer.text(), testing::ContainsRegex("long.hwcap \\| [0-9.]+% \\| Cancel"));
+    uses_key ? viewer.press(key::kEscape) : viewer.click("Cancel");
+    EXPECT_FALSE(viewer.app().is_open());
+    EXPECT_THAT(viewer.text(), HasSubstr("Recent captures | None yet"));
+  }
 }
 
 TEST_F(ViewerInterface, AnEmptyTabSaysWhatWouldFillIt) {

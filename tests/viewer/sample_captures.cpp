@@ -76,6 +76,28 @@ void write_crowded_game(CaptureBuilder& builder) {
   builder.end();
 }
 
+void write_sprawling_game(CaptureBuilder& builder) {
+  const auto heap = builder.heap("world", 16 << 20);
+  for (std::uint64_t index = 0; index < 1200; ++index) {
+    const auto site = builder.stack({0x1000 + index});
+    const std::uint64_t extra = index == 1199 ? 7 : 0;
+    builder.allocate(heap, 10'000 - index, site);
+    for (std::uint64_t block = 0; block < extra; ++block) builder.allocate(heap, 1, site);
+    builder.define(format::Leak{format::LeakKind::unreleased, heap.id, site, {}, 1 + extra, 10'000 - index + extra});
+  }
+  for (int frame = 0; frame < 3; ++frame) {
+    builder.wait(10'000'000);
+    builder.frame();
+  }
+  builder.define(format::Fault{.id = format::FaultId{1}, .allocator = heap.id, .size = 11, .time_ns = 15'000'000});
+  builder.define(format::Fault{.id = format::FaultId{2},
+                               .kind = format::FaultKind::double_release,
+                               .allocator = heap.id,
+                               .size = 22,
+                               .time_ns = 25'000'000});
+  builder.end();
+}
+
 std::string saved_game(void (*write)(CaptureBuilder&), const std::string& path) {
   CaptureBuilder builder(format::Mode::check);
   write(builder);

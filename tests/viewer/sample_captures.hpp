@@ -14,6 +14,10 @@ void write_level_game(CaptureBuilder& builder);
 /// 200 pools and 9 heaps with long names full of markup, with a fault, a leak and a warning.
 void write_crowded_game(CaptureBuilder& builder);
 
+/// Site 0x1000 + n allocates one block of 10,000 - n bytes, for n below 1,200, and the last of them seven more of one
+/// byte. All leak. Then frames 1 and 2 each find a fault: an overflow, and a double release.
+void write_sprawling_game(CaptureBuilder& builder);
+
 inline constexpr std::string_view kMarkupName = "100%s %n ##hidden";
 
 /// Writes a game in check mode to a file, and returns its path.

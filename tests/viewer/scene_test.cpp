@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <random>
 
+#include "analysis/questions/frames.hpp"
 #include "format/latency.hpp"
 #include "tests/support/process/sandbox.hpp"
 #include "tests/viewer/sample_captures.hpp"
@@ -124,8 +126,59 @@ TEST_F(ViewerScene, TheSpikeIsSelectedWithItsSites) {
   EXPECT_EQ(frames.median_allocations, 3U);
   EXPECT_EQ(frames.sites[0].stack->site().function, "game+0x40");
   EXPECT_EQ(frames.sites[0].blocks, 500U);
-  request.frames.time_ns = frames.busiest[1].end.time_ns;
-  EXPECT_EQ(show(Tab::frames).frames->selected->number, 0U);
+}
+
+TEST_F(ViewerScene, FramesShowsTheFrameAtTheCursor) {
+  move_cursor(request, {.point = "frame:3"});
+  EXPECT_EQ(show(Tab::frames).frames->selected->number, 3U);
+  EXPECT_EQ(scene.frames->sites[0].stack->site().function, "game+0x30");
+  move_cursor(request, {.point = "loaded"});
+  EXPECT_EQ(show(Tab::frames).frames->selected->allocations, 200U);
+  // What follows the last frame is in no log.
+  move_cursor(request, {.point = "end"});
+  const FrameBar last = *show(Tab::frames).frames->selected;
+  EXPECT_EQ(std::tie(last.number, last.allocations, last.releases), std::tuple(10U, 0U, 8U));
+}
+
+TEST_F(ViewerScene, LeaksShowsWhatTheirSitesHoldAtTheCursor) {
+  move_cursor(request, {.point = "start"});
+  EXPECT_EQ(show(Tab::leaks).leaks->leaks[0].live_bytes, 0U);
+  EXPECT_EQ(scene.leaks->leaks[0].bytes, 6400U);
+  move_cursor(request, {.point = "loaded"});
+  EXPECT_EQ(show(Tab::leaks).leaks->leaks[0].live_bytes, 6400U);
+  EXPECT_EQ(scene.leaks->surviving_bytes.back(), 6400);
+}
+
+TEST_F(ViewerScene, SitesThatShrankAreNotAmongThoseThatGrew) {
+  request.time = {.cursor = {.point = "frame:6"}, .range_start = Moment{.point = "loaded"}};
+  ASSERT_EQ(show(Tab::overview).overview->sites.size(), 1U);
+  EXPECT_EQ(scene.overview->sites[0].bytes, 5U * 48);
+}
+
+TEST(ViewerSlices, AreThoseOfTheCommandLine) {
+  std::mt19937_64 random(3);
+  for (const std::uint64_t most_wait_ns : {10'000, 300'000, 5'000'000, 60'000'000}) {
+    test::CaptureBuilder game;
+    const auto heap = game.heap("level", 1 << 24);
+    const auto site = game.stack({0x10});
+    for (int burst = 0; burst < 400; ++burst) {
+      for (std::uint64_t left = random() % 9; left > 0; --left) game.release(heap, game.allocate(heap, 32, site));
+      game.allocate(heap, 1 + random() % 500, site);
+      if (burst < 399) game.wait(random() % most_wait_ns);
+    }
+    game.end();
+    const analysis::Capture capture = game.load(analysis::CaptureOptions::interactive());
+    const analysis::FrameReport report = analysis::busiest_frames(capture, {.frames = 1000});
+    SceneBuilder builder(capture, {});
+    const FramesScene frames = *builder.build({.tab = Tab::frames}).frames;
+    EXPECT_EQ(frames.median_allocations, report.median_allocations);
+    ASSERT_EQ(frames.busiest.size(), report.busiest.size()) << most_wait_ns;
+    for (std::size_t index = 0; const analysis::BusyFrame& slice : report.busiest) {
+      const FrameBar& bar = frames.busiest[index++];
+      ASSERT_EQ(std::tie(bar.number, bar.start.time_ns, bar.allocations, bar.bytes, bar.releases, bar.end.position),
+                std::tie(slice.frame, slice.start_ns, slice.allocations, slice.bytes, slice.releases, slice.range.to));
+    }
+  }
 }
 
 TEST_F(ViewerScene, AZoomedTimelineIsRefinedInASecondScene) {
@@ -167,6 +220,26 @@ TEST(ViewerGaps, NoFigureIsShownInsideOne) {
   EXPECT_FALSE(inside.is_known);
   EXPECT_FALSE(inside.allocators->front().is_known);
   EXPECT_FALSE(inside.map->shape->is_known);
+}
+
+TEST(ViewerGaps, TheSlowestOperationsSayWhatTheyLeaveOut) {
+  const analysis::Capture capture = load_game([](test::CaptureBuilder& game) {
+    game.begin_gap();
+    const auto heap = game.heap("level", 1 << 20);
+    game.allocate(heap, 100, {}, {.latency_ns = 90'000});
+    game.wait(2'000'000'000);
+    game.end_gap();
+    game.sync();
+    game.mark("attached");
+    game.allocate(heap, 200);
+  });
+  SceneBuilder builder(capture, {});
+  const LatencyScene whole = *builder.build({.tab = Tab::latency}).latency;
+  EXPECT_EQ(whole.histograms[0].count, 2U);
+  EXPECT_EQ(whole.slowest.size(), 1U);
+  EXPECT_THAT(whole.unlisted, testing::HasSubstr("since attaching at 2.000 s"));
+  EXPECT_EQ(
+      builder.build({.time = {.range_start = Moment{.point = "attached"}}, .tab = Tab::latency}).latency->unlisted, "");
 }
 
 TEST(ViewerSource, ReadsFilesAsEditorsSaveThem) {

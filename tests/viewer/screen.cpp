@@ -10,8 +10,8 @@ namespace {
 
 constexpr const char* kDumpName = "screen.txt";
 
-std::vector<std::string> viewer_command(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {viewer_program(), "--size", "1280x720", "--dump-text", kDumpName});
+std::vector<std::string> viewer_command(std::vector<std::string> arguments, const std::string& size) {
+  arguments.insert(arguments.begin(), {viewer_program(), "--size", size, "--dump-text", kDumpName});
   return arguments;
 }
 
@@ -49,10 +49,11 @@ Screen::Point Screen::place_of(const std::string& start) const {
   throw std::runtime_error(start + " is not shown in" + text_);
 }
 
-DrivenViewer::DrivenViewer(const Sandbox& box, const VirtualDisplay& display, std::vector<std::string> arguments)
+DrivenViewer::DrivenViewer(const Sandbox& box, const VirtualDisplay& display, std::vector<std::string> arguments,
+                           const std::string& size)
     : box_(box),
       environment_{{"DISPLAY", display.name()}},
-      process_(box.start(viewer_command(std::move(arguments)), environment_)) {
+      process_(box.start(viewer_command(std::move(arguments), size), environment_)) {
   wait_for("Help");
   // With no window manager, the window is at the screen's corner and gets the keys while the pointer is on it.
   move_to({3, 3});

@@ -35,7 +35,8 @@ class Screen {
 /// The real viewer on a display, worked with xdotool.
 class DrivenViewer {
  public:
-  DrivenViewer(const Sandbox& box, const VirtualDisplay& display, std::vector<std::string> arguments);
+  DrivenViewer(const Sandbox& box, const VirtualDisplay& display, std::vector<std::string> arguments,
+               const std::string& size = "1280x720");
 
   [[nodiscard]] Screen screen() const;
   /// Throws, with what is shown instead, if the pattern never appears.

@@ -8,6 +8,7 @@
 #include "viewer/state/map_line.hpp"
 #include "viewer/state/map_viewport.hpp"
 #include "viewer/state/settings.hpp"
+#include "viewer/state/syntax.hpp"
 #include "viewer/state/time_span.hpp"
 #include "viewer/state/units.hpp"
 
@@ -91,7 +92,7 @@ TEST(ViewerMapLine, JoinsRegionsThatAreFarApart) {
 
 TEST(ViewerSettings, SurviveARestart) {
   const test::Sandbox box;
-  Settings settings{.width = 1500, .text_scale = 1.5F, .address = "devkit:7000"};
+  Settings settings{.width = 1500, .text_scale = 1.5F, .address = "devkit:7000", .splits = {{"pools/side", 0.4F}}};
   for (int index = 0; index < 20; ++index) settings.remember("/captures/" + std::to_string(index % 10) + ".hwcap");
   settings.remember("/captures/./5.hwcap");
   ASSERT_EQ(settings.recent.size(), Settings::kMostRecent);
@@ -109,6 +110,16 @@ TEST(ViewerSettings, AnEditedFileIsReadOrNamedInTheError) {
   EXPECT_EQ(edited, (Settings{.width = Settings::kLeastWidth, .text_scale = 3}));
   EXPECT_THAT([&] { load_settings(box.write("b.json", R"({"width": "wide"})")); },
               testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("b.json")));
+}
+
+TEST(ViewerSyntax, TellsKeywordsLiteralsAndCommentsApart) {
+  using enum SyntaxRun::Kind;
+  EXPECT_THAT(syntax_runs(R"(return f("a\"//", 1'000); // if)"),
+              ElementsAre(SyntaxRun{keyword, 7}, SyntaxRun{plain, 9}, SyntaxRun{literal, 16}, SyntaxRun{plain, 18},
+                          SyntaxRun{literal, 23}, SyntaxRun{plain, 26}, SyntaxRun{comment, 31}));
+  for (const std::string_view unfinished : {"\"a\\", "/*", "/*/", "'", "interval"}) {
+    EXPECT_THAT(syntax_runs(unfinished), ElementsAre(testing::Field(&SyntaxRun::end, unfinished.size())));
+  }
 }
 
 TEST(ViewerFolder, ListsCapturesAndFolders) {

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include "tests/viewer/desktop.hpp"
 #include "tests/viewer/sample_captures.hpp"
 #include "tests/viewer/screen.hpp"
 #include "viewer/state/palette.hpp"
@@ -56,6 +57,9 @@ class ViewerWindow : public testing::Test {
     return Screen(box.read("shot.txt"));
   }
   std::string level_capture() { return saved_game(write_level_game, box.path("level.hwcap")); }
+  std::string settings_file() {
+    return box.run({"sh", "-c", "printf %s \"$XDG_CONFIG_HOME\""}).out + "/heapwright/viewer.json";
+  }
 
   Sandbox box;
   VirtualDisplay display{"1280x720"};
@@ -187,7 +191,7 @@ TEST_F(ViewerWindow, SleepsWhenIdleAndKeepsItsSettings) {
   viewer.xdotool({"key", "ctrl+q"});
   EXPECT_EQ(viewer.process().wait().status, 0);
 
-  const std::string path = box.run({"sh", "-c", "printf %s \"$XDG_CONFIG_HOME\""}).out + "/heapwright/viewer.json";
+  const std::string path = settings_file();
   const viewer::Settings settings = viewer::load_settings(path);
   EXPECT_FLOAT_EQ(settings.text_scale, 1.1F);
   EXPECT_THAT(settings.recent, testing::ElementsAre(box.path("level.hwcap")));
@@ -203,6 +207,49 @@ TEST_F(ViewerWindow, DrawsAtTwiceTheSizeForHighDensityScreens) {
   const Picture picture(box.path("shot.png"));
   EXPECT_EQ(std::pair(picture.width, picture.height), std::pair(1600, 1000));
   EXPECT_THAT(Screen(box.read("shot.txt")).text(), HasSubstr("Live bytes | 397 KiB"));
+}
+
+TEST_F(ViewerWindow, TakesItsScaleFromTheDesktop) {
+  const Desktop desktop(display.name());
+  const auto overview_at = [&](int dots_per_inch) {
+    desktop.set_dots_per_inch(dots_per_inch);
+    std::filesystem::remove(box.path("screen.txt"));
+    const DrivenViewer viewer(box, display, {level_capture()}, "640x480");
+    return viewer.wait_for("Overview").place_of("Overview");
+  };
+  const Screen::Point normal = overview_at(96);
+  const Screen::Point dense = overview_at(144);
+  EXPECT_NEAR(dense.x, normal.x * 1.5, 4);
+  EXPECT_NEAR(dense.y, normal.y * 1.5, 4);
+}
+
+TEST_F(ViewerWindow, OpensADroppedFileAndKeepsADividerWhereItWasDragged) {
+  const std::string capture = saved_game(write_level_game, box.path("a level.hwcap"));
+  int moved_x = 0;
+  {
+    DrivenViewer viewer(box, display, {});
+    Desktop(display.name()).drop("file://" + box.path("a%20level.hwcap"));
+    const Screen::Point tags = viewer.wait_for("Live bytes \\| 6.62 KiB").place_of("Tags");
+    const Screen::Point divider{1280 - 6 - 356 - 3, tags.y};
+    viewer.drag(divider, {divider.x - 100, divider.y}, "1");
+    moved_x = tags.x - 100;
+    ASSERT_TRUE(wait_until([&] { return std::abs(viewer.screen().place_of("Tags").x - moved_x) <= 1; }));
+    ASSERT_TRUE(wait_until([&] { return !viewer::load_settings(settings_file()).splits.empty(); }));
+    viewer.process().stop(SIGKILL);
+  }
+  std::filesystem::remove(box.path("screen.txt"));
+  const DrivenViewer viewer(box, display, {capture});
+  EXPECT_NEAR(viewer.wait_for("Tags").place_of("Tags").x, moved_x, 1);
+}
+
+TEST_F(ViewerWindow, NamesTheGameWhenGivenItsLauncher) {
+  Process launcher = box.start({cli_program(), "run", "--no-malloc", "--", demo_program(), "--forever"});
+  ASSERT_TRUE(launcher.wait_for_output("running")) << launcher.err();
+  const DrivenViewer viewer(box, display, {"--pid", std::to_string(launcher.pid())});
+  const auto shown = static_cast<int>(viewer.wait_for("\\| process [0-9]+ \\|").number("\\| process ([0-9]+)"));
+  EXPECT_NE(shown, launcher.pid());
+  EXPECT_TRUE(std::filesystem::exists(box.socket_path(shown)));
+  launcher.stop(SIGTERM);
 }
 
 TEST_F(ViewerWindow, BadInputExitsWith2AndNamesTheCause) {

@@ -103,6 +103,7 @@ void App::handle_key(KeyPress press) {
     close();
   } else if (report_.scene && !is_browsing_) {
     navigate_by_key(request_, *report_.scene, press);
+    view_.row_step += press.key == key::kDown ? 1 : press.key == key::kUp ? -1 : 0;
   }
   switch (press.has_control ? press.key : 0) {
     case 'o':
@@ -164,7 +165,9 @@ void App::draw(const Input& input) {
   if (!input.dropped_file.empty()) open_source({.file = input.dropped_file});
   if (input.asks_to_close) give_up_session([this] { wants_to_quit_ = true; });
   take_report();
+  view_.row_step = 0;
   for (const KeyPress press : input.keys) handle_key(press);
+  set_table_step(view_.row_step);
 
   const Rect window{0, 0, ImGui::GetIO().DisplaySize.x, ImGui::GetIO().DisplaySize.y};
   ImGui::SetNextWindowPos(window.min());
@@ -181,7 +184,7 @@ void App::draw(const Input& input) {
   if (shows_start_screen()) {
     if (auto source = start_screen_.draw(area, settings_, error_)) open_source(*std::move(source));
   } else if (report_.scene) {
-    draw_capture({*report_.scene, request_, view_, platform_}, area);
+    draw_capture({*report_.scene, request_, view_, platform_, settings_}, area);
   } else {
     const Source& source = worker_->source();
     const std::string doing = (source.file.empty() ? "Connecting to " : "Loading ") + source.name();

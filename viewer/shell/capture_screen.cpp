@@ -79,7 +79,7 @@ void draw_capture_title(const Scene& scene, const Request& request, Rect row) {
 }
 
 void draw_capture(const Ui& ui, Rect area) {
-  draw_timeline(ui, split("timeline", area, Side::top, std::min(0.3F, px(142) / area.size().y)));
+  draw_timeline(ui, split(ui.settings, "timeline", area, Side::top, std::clamp(px(142) / area.size().y, 0.2F, 0.3F)));
   area.top -= px(4);
   draw_tab_bar(ui, area.cut_top(px(30), px(4)));
   // Until the worker has answered for another tab, the old one stays.
@@ -88,6 +88,7 @@ void draw_capture(const Ui& ui, Rect area) {
   ImGui::PushID(static_cast<int>(shown));
   kTabs[shown].draw(ui, area);
   ImGui::PopID();
+  if (take_wish_for_all_rows()) ui.request.whole_lists_in = ui.scene.request.tab;
 }
 
 }  // namespace heapwright::viewer

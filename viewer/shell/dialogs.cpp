@@ -32,7 +32,7 @@ class Dialog {
 }  // namespace
 
 Answer draw_help(Rect window) {
-  Dialog dialog(window, "Keys and mouse", px(920), px(440));
+  Dialog dialog(window, "Keys and mouse", px(920), px(490));
   Rect column = dialog.body.cut_left(dialog.body.width() / 2, px(16));
   std::string_view group;
   for (const Shortcut& shortcut : kShortcuts) {

@@ -14,6 +14,44 @@ std::string cursor_text(const Scene& scene) {
          duration_of(at.time_ns - std::min(at.time_ns, start.time_ns));
 }
 
+/// The series that the user has chosen to see alone, or null.
+const TimelineScene::Series* lone_series(const Ui& ui) {
+  const std::vector<TimelineScene::Series>& all = ui.scene.timeline->series;
+  const auto index = row_where(all, [&](const auto& series) { return series.name == ui.view.lone_series; });
+  return index ? &all[*index] : nullptr;
+}
+
+void draw_series_legend(const Ui& ui, Rect row) {
+  const std::vector<TimelineScene::Series>& all = ui.scene.timeline->series;
+  const TimelineScene::Series* lone = lone_series(ui);
+  // Long names share what there is, so that every series has its entry.
+  const float most = std::max(px(40), row.width() / static_cast<float>(std::max<std::size_t>(1, all.size())) - px(28));
+  for (const TimelineScene::Series& series : all) {
+    Rect entry = row;
+    const bool is_hidden = lone != nullptr && lone != &series;
+    legend_entry(row, is_hidden ? mix(color::kPanel, series.color, 0.25F) : series.color, series.name, most);
+    entry.right = row.left;
+    if (entry.width() <= 0 || all.size() < 2) continue;
+    const Hit hit = hit_area("series " + std::to_string(&series - all.data()), entry);
+    if (hit.is_hovered) {
+      Tooltip()
+          .title(series.name)
+          .note(lone == &series ? "Click to show all again" : "Click to show it alone", kCaption);
+    }
+    if (hit.is_clicked) ui.view.lone_series = lone == &series ? std::nullopt : std::optional(series.name);
+  }
+}
+
+void draw_series(const Ui& ui, const Chart& chart) {
+  const auto shade = [](Color color) { return mix(color::kPanel, color, 0.72F); };
+  if (const auto* lone = lone_series(ui)) return chart.area(over_time(ui, lone->bytes), shade(lone->color));
+  std::span<const double> floor;
+  for (const TimelineScene::Series& series : ui.scene.timeline->series) {
+    chart.area(over_time(ui, series.stacked), shade(series.color), floor);
+    floor = series.stacked;
+  }
+}
+
 void draw_timeline_header(const Ui& ui, Rect row) {
   const auto key_button = [&](std::string_view text, char32_t key, const ButtonStyle& style) {
     if (button_right(row, text, style)) navigate_by_key(ui.request, ui.scene, {key});
@@ -30,7 +68,7 @@ void draw_timeline_header(const Ui& ui, Rect row) {
   }
   row.cut_right(px(6));
   label_right(row, cursor_text(ui.scene), kStrongText);
-  for (const TimelineScene::Series& series : ui.scene.timeline->series) legend_entry(row, series.color, series.name);
+  draw_series_legend(ui, row);
 }
 
 /// A name goes to the right of its line if there is more room there, and else to the left.
@@ -78,7 +116,7 @@ void draw_fault_flags(const Ui& ui, const Chart& chart) {
     if (hit.is_clicked) {
       move_cursor(ui.request, {.time_ns = fault.time_ns});
       ui.request.tab = Tab::faults;
-      ui.view.fault = fault.id;
+      ui.view.choose_fault(fault.id, ui.request.time);
     }
   }
 }
@@ -103,10 +141,7 @@ void draw_frame_strip(const Ui& ui, Rect area) {
   draw_text({area.left - px(6), area.top, Chart::plot_of(area).left - px(6), Chart::plot_of(area).bottom},
             timeline.has_frames ? "frames" : "activity", {color::kMuted, Font::small, Align::right});
   Chart chart(area, time_axis(ui), {.high = tallest, .has_labels = false});
-  for (const FrameBar& bar : timeline.frames) {
-    chart.bar(static_cast<double>(bar.start.time_ns), static_cast<double>(bar.end.time_ns), std::sqrt(bar.allocations),
-              color::kOther);
-  }
+  for (const FrameBar& bar : timeline.frames) draw_frame_bar(ui, chart, bar, std::sqrt(bar.allocations), color::kOther);
   draw_time_overlay(ui, chart);
   const FrameBar* bar = chart.is_hovered() ? frame_bar_near(ui, chart) : nullptr;
   if (bar != nullptr) Tooltip().title(frame_name(*bar)).value("Allocations", count_of(bar->allocations));
@@ -126,13 +161,11 @@ void draw_timeline(const Ui& ui, Rect area) {
   const Rect mark_lane = Chart::plot_of(panel.body.cut_top(ui.scene.summary.has_marks ? px(16) : 0), false);
   Axis time = time_axis(ui);
   time.has_labels = false;
-  Chart chart(panel.body, time,
-              axis_up_to(timeline.series.empty() ? 0 : largest_of(timeline.series.back().stacked), Unit::bytes));
-  std::span<const double> floor;
-  for (const TimelineScene::Series& series : timeline.series) {
-    chart.area(over_time(ui, series.stacked), mix(color::kPanel, series.color, 0.72F), floor);
-    floor = series.stacked;
-  }
+  const TimelineScene::Series* lone = lone_series(ui);
+  const double tallest =
+      timeline.series.empty() ? 0 : largest_of(lone != nullptr ? lone->bytes : timeline.series.back().stacked);
+  Chart chart(panel.body, time, axis_up_to(tallest, Unit::bytes));
+  draw_series(ui, chart);
   draw_marks(ui, chart, mark_lane);
   draw_time_overlay(ui, chart);
   if (!timeline.series.empty()) draw_memory_tooltip(ui, chart);

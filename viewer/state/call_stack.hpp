@@ -23,15 +23,18 @@ struct StackFrame {
 struct CallStack {
   /// The same for all stacks with these functions and lines.
   format::StackId id{};
-  /// Innermost first. Never empty: a stack that was not recorded has one frame that says so.
-  std::vector<StackFrame> frames;
+  /// Innermost first. Never empty: a stack that was not recorded has one frame that says so. Stacks share
+  /// their frames, so that a long list of them stays small.
+  std::vector<std::shared_ptr<const StackFrame>> frames;
+  /// The nearest callers of the site that have names, to tell apart the rows of one site.
+  std::string callers;
   /// Those before it are allocator wrappers and the standard library's.
   std::size_t first_user_frame = 0;
   /// Those from here on start the program or the thread.
   std::size_t end_of_user_frames = 1;
   bool is_recorded = false;
 
-  [[nodiscard]] const StackFrame& site() const { return frames[first_user_frame]; }
+  [[nodiscard]] const StackFrame& site() const { return *frames[first_user_frame]; }
 };
 
 using StackRef = std::shared_ptr<const CallStack>;

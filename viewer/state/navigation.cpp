@@ -54,6 +54,7 @@ void drop_selection(Request& request) {
     case Tab::latency: request.latency = {.allocator = request.latency.allocator}; break;
     case Tab::call_sites: request.sites.focus = request.sites.selected = 0; break;
     case Tab::frames: request.frames = {}; break;
+    case Tab::leaks: request.leak = {}; break;
     default: break;
   }
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "format/definitions.hpp"
 #include "format/event.hpp"
 #include "viewer/state/map_viewport.hpp"
 #include "viewer/state/sort.hpp"
@@ -135,10 +136,20 @@ struct SitesQuery {
 };
 
 struct FramesQuery {
-  /// Selects the frame that holds this time. With none, the busiest.
-  std::optional<std::uint64_t> time_ns;
+  /// Selects one of the frames of a range. With none, the busiest.
+  std::optional<std::uint64_t> number;
 
   bool operator==(const FramesQuery&) const = default;
+};
+
+/// A row of the leaks. If there is no such row, the first is selected.
+struct LeakChoice {
+  StackId stack{};
+  AllocatorId allocator{};
+  format::LeakKind kind{};
+  format::NameId scope{};
+
+  bool operator==(const LeakChoice&) const = default;
 };
 
 /// A fault shows up to three stacks side by side.
@@ -160,6 +171,9 @@ struct Request {
   LatencyQuery latency;
   SitesQuery sites;
   FramesQuery frames;
+  LeakChoice leak;
+  /// The tab whose lists go on past their first rows.
+  std::optional<Tab> whole_lists_in;
   std::array<SourceQuery, kSourcePanes> sources;
   /// Reads no more of a running game, so that a screenshot's parts agree.
   bool is_frozen = false;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "viewer/state/syntax.hpp"
 #include "viewer/state/tab_scenes.hpp"
 
 namespace heapwright::viewer {
@@ -133,9 +134,9 @@ struct OverviewScene {
   std::int64_t change_bytes = 0;
   /// One for each of Scene::allocators.
   std::vector<std::optional<FreeSpace>> free_space;
-  std::vector<Tag> tags;
+  List<Tag> tags;
   /// Those with the most live bytes, or over a range those that grew most.
-  std::vector<SiteRow> sites;
+  List<SiteRow> sites;
 };
 
 struct SourceScene {
@@ -143,10 +144,13 @@ struct SourceScene {
   std::uint32_t first_line = 0;
   /// Empty if the file cannot be read, or has no such line.
   std::vector<std::string> lines;
+  /// Of each line.
+  std::vector<std::vector<SyntaxRun>> runs;
 };
 
 /// The worker's answer to a Request: all that a frame draws. Its size depends on the screen's and not on the
-/// capture's. It never changes, and the parts of tabs that were not asked for are null.
+/// capture's, until the user asks for the whole of a long list. It never changes, and the parts of tabs that were not
+/// asked for are null.
 struct Scene {
   template <class Part>
   using Shared = std::shared_ptr<const Part>;

@@ -10,7 +10,7 @@
 
 namespace heapwright::viewer {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, text_scale, address, recent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, text_scale, address, recent, splits)
 
 void Settings::remember(const std::string& capture_path) {
   const std::string path = std::filesystem::absolute(capture_path).lexically_normal();
@@ -38,6 +38,7 @@ Settings load_settings(const std::filesystem::path& path) {
     settings.height = std::clamp(settings.height, Settings::kLeastHeight, Settings::kMostPixels);
     settings.set_text_scale(settings.text_scale);
     settings.recent.resize(std::min(settings.recent.size(), Settings::kMostRecent));
+    for (auto& [name, share] : settings.splits) share = std::clamp(share, Settings::kLeastSplit, Settings::kMostSplit);
     return settings;
   } catch (const std::exception& error) {
     throw std::runtime_error(path.string() + ": " + error.what());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ struct Settings {
   static constexpr int kLeastHeight = 400;
   static constexpr int kMostPixels = 8192;
   static constexpr std::size_t kMostRecent = 8;
+  static constexpr float kLeastSplit = 0.08F;
+  static constexpr float kMostSplit = 0.85F;
 
   /// Of the window, in points.
   int width = 1440;
@@ -21,6 +24,8 @@ struct Settings {
   std::string address;
   /// Absolute paths, the latest first.
   std::vector<std::string> recent;
+  /// The dividers that the user has moved, by name: the share of its area that each cuts off.
+  std::map<std::string, float> splits;
 
   void remember(const std::string& capture_path);
   void set_text_scale(float scale);

@@ -15,6 +15,8 @@ inline constexpr char32_t kEnd = 0xE003;
 inline constexpr char32_t kEscape = 0xE004;
 inline constexpr char32_t kF1 = 0xE005;
 inline constexpr char32_t kTab = 0xE006;
+inline constexpr char32_t kUp = 0xE007;
+inline constexpr char32_t kDown = 0xE008;
 }  // namespace key
 
 struct KeyPress {
@@ -41,11 +43,14 @@ inline constexpr auto kShortcuts = std::to_array<Shortcut>({
     {"Timeline", "[ and ]", "Go to the previous or next mark"},
     {"Timeline", "Home, End, P", "Go to the start, the end, the peak"},
     {"Timeline", "Space", "Follow the game, or pause"},
+    {"Timeline", "Click a name", "Show that heap alone, or all again"},
     {"Heap map", "Wheel, drag", "Zoom, scroll"},
     {"Heap map", "Click", "Select a block or a hole"},
     {"Heap map", "F", "Fit the whole heap"},
     {"Heap map", "C", "Next colouring"},
     {"Anywhere", "1 to 8, Ctrl+Tab", "Switch tab"},
+    {"Anywhere", "Up, Down", "Step through a table"},
+    {"Anywhere", "Drag a divider", "Resize; a double click resets it"},
     {"Anywhere", "Ctrl+F", "Search the call sites"},
     {"Anywhere", "Escape", "Drop the range, then the selection"},
     {"Anywhere", "Ctrl+O, Ctrl+S", "Open a capture, save a live session"},

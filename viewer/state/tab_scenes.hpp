@@ -3,15 +3,13 @@
 #include <vector>
 
 #include "viewer/state/call_stack.hpp"
+#include "viewer/state/list.hpp"
 #include "viewer/state/map_line.hpp"
 #include "viewer/state/palette.hpp"
 #include "viewer/state/request.hpp"
 
 // The parts of a Scene that belong to one tab each.
 namespace heapwright::viewer {
-
-/// Lists of sites hold only the first this many.
-inline constexpr std::size_t kMostRows = 500;
 
 /// Some blocks that one stack allocated.
 struct SiteRow {
@@ -80,7 +78,7 @@ struct HeapShape {
   double fragmentation = 0;
   MapRun largest_hole;
   std::vector<HoleClass> classes;
-  std::vector<Pin> pins;
+  List<Pin> pins;
 };
 
 struct MapScene {
@@ -98,12 +96,18 @@ struct MapScene {
 };
 
 struct PoolScene {
+  /// Younger objects count as this old.
+  static constexpr std::uint64_t kLeastAgeNs = 1 << 19;
+
   /// A square of the grid, which is `slots_per_cell` slots.
   struct Cell {
     std::uint32_t slots = 0;
     std::uint32_t active = 0;
     std::uint32_t pending = 0;
     std::uint32_t of_site = 0;
+    /// That of its oldest active object.
+    StackRef stack;
+    std::uint64_t oldest_age_ns = 0;
   };
   struct Borrower : SiteRow {
     std::uint64_t oldest_age_ns = 0;
@@ -124,7 +128,9 @@ struct PoolScene {
   std::vector<Cell> cells;
   std::uint64_t slots = 0;
   std::uint64_t slots_per_cell = 1;
-  std::vector<Borrower> borrowers;
+  List<Borrower> borrowers;
+  /// The outstanding objects whose age is from 2^index ns up to twice that.
+  std::vector<std::uint64_t> objects_by_age;
   /// From the whole capture.
   Advice advice;
 };
@@ -154,6 +160,8 @@ struct LatencyScene {
   /// Those that are not empty.
   std::vector<Histogram> histograms;
   std::vector<Slow> slowest;
+  /// Which of the operations that the histograms count cannot be among the slowest. Empty if all can.
+  std::string unlisted;
 };
 
 struct SitesScene {
@@ -172,9 +180,7 @@ struct SitesScene {
   };
 
   /// The table's rows, or the flame graph's boxes with each parent before its children.
-  std::vector<Node> nodes;
-  /// Rows past the last one.
-  bool is_cut = false;
+  List<Node> nodes;
   std::array<std::int64_t, kSiteMeasures> totals{};
   /// The heaviest stack through the selected node, or of all, and the node's frame in it.
   StackRef stack;
@@ -184,33 +190,37 @@ struct SitesScene {
 /// A frame, or in a capture that has none a slice of time.
 struct FrameBar {
   std::uint64_t number = 0;
+  bool is_slice = false;
   Place start;
   Place end;
   std::uint64_t allocations = 0;
   std::uint64_t releases = 0;
-  /// Not known for a slice.
-  std::optional<std::uint64_t> bytes;
+  std::uint64_t bytes = 0;
 };
 
 struct FramesScene {
   /// In the range, or else in the timeline's window.
   std::size_t count = 0;
+  /// Exact below 32, and at most 6.25% too high above.
   std::uint64_t median_allocations = 0;
   /// Above 1, each of those counted is the busiest of so many frames.
   std::uint64_t frames_per_entry = 1;
-  std::vector<FrameBar> busiest;
+  List<FrameBar> busiest;
+  /// The one at the cursor, unless a gap hides it. In a range, and until the user places the cursor, one of `busiest`.
   std::optional<FrameBar> selected;
-  std::vector<SiteRow> sites;
+  bool is_at_cursor = false;
+  List<SiteRow> sites;
 };
 
 struct LeaksScene {
   struct Leak : SiteRow {
+    LeakChoice choice;
     std::string kind;
     /// It fails a check.
     bool is_finding = false;
     std::uint64_t time_ns = 0;
-    std::string headline;
-    std::string suppression;
+    /// All that its site holds at the cursor, leaked or not.
+    std::uint64_t live_bytes = 0;
   };
   struct Total {
     std::string kind;
@@ -218,9 +228,14 @@ struct LeaksScene {
     std::uint64_t bytes = 0;
   };
 
-  std::vector<Leak> leaks;
-  std::size_t count = 0;
+  List<Leak> leaks;
   std::vector<Total> totals;
+  /// The rest is about this row.
+  std::size_t selected = 0;
+  std::string headline;
+  std::string suppression;
+  /// Over the timeline's window: the bytes that its site had allocated by then, and that it never released.
+  std::vector<double> surviving_bytes;
 };
 
 struct FaultRow {
@@ -229,7 +244,8 @@ struct FaultRow {
     StackRef stack;
   };
 
-  format::FaultId id{};
+  /// Of all the faults of the group.
+  std::vector<format::FaultId> ids;
   std::string kind;
   std::string headline;
   std::string allocator;
@@ -237,6 +253,7 @@ struct FaultRow {
   std::uint64_t count = 0;
   std::uint64_t time_ns = 0;
   std::uint64_t address = 0;
+  std::uint64_t size = 0;
   std::int64_t offset = 0;
   std::vector<std::pair<std::string, std::string>> facts;
   std::vector<std::uint8_t> found;

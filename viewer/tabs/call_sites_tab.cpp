@@ -56,11 +56,14 @@ void select_node(const Ui& ui, NodeId id) {
 Color box_color(const SitesScene::Node& node, bool is_searching) {
   if (node.id == 0) return color::kBorder;
   if (is_searching) return node.matches_search ? mix(color::kPanel, color::kWarning, 0.7F) : color::kHover;
-  // By scope or module, so that a class has one hue.
+  // By scope, so that a class has one hue.
   const std::hash<std::string_view> hash;
   const std::string_view name = node.function;
   constexpr std::array kHues{rgb(0x3F86E0), color::kAccent, color::kGood, rgb(0x7C7BDB), rgb(0x2FA7B8), color::kPurple};
-  const std::string_view scope = name.substr(0, std::min({name.rfind("::"), name.rfind('+'), name.size()}));
+  // Code with no name steps back, so that the names stand out.
+  if (name.find("+0x") != std::string_view::npos)
+    return mix(color::kPanel, color::kOther, 0.34F + static_cast<float>(hash(name) % 8) / 60);
+  const std::string_view scope = name.substr(0, name.rfind("::"));
   return mix(color::kPanel, kHues[hash(scope) % kHues.size()], 0.5F + static_cast<float>(hash(name) % 8) / 60);
 }
 
@@ -129,13 +132,12 @@ void draw_site_table(const Ui& ui, Rect area) {
     return all;
   };
   Table table{{{"Function"}},
-              sites.nodes.size(),
+              sites.nodes,
               cells,
               row_where(sites.nodes, [&](const auto& node) { return node.id == query.selected; }),
               &query.sort};
   table.columns.insert(table.columns.end(), kMeasureColumns.begin(), kMeasureColumns.end());
   table.columns[ranked + 1].width += 64;
-  if (sites.is_cut) label(area.cut_bottom(px(18)), "More rows follow. Search, or close some.", kCaption);
   if (const auto click = draw_table("sites", area, table)) {
     const NodeId id = sites.nodes[click->row].id;
     select_node(ui, id);
@@ -167,7 +169,7 @@ void draw_sites_toolbar(const Ui& ui, Rect area) {
 void draw_call_sites_tab(const Ui& ui, Rect area) {
   const SitesScene& sites = *ui.scene.sites;
   draw_sites_toolbar(ui, area.cut_top(px(38), gap()));
-  draw_stack_panel(ui, split("side", area, Side::right, 0.28F), "Heaviest stack", sites.stack,
+  draw_stack_panel(ui, ui.split("side", area, Side::right, 0.28F), "Heaviest stack", sites.stack,
                    "Click a function to see the heaviest stack through it.", sites.frame);
   const Panel panel(area, "");
   const Rect body = panel.body.inset(0, px(4));

@@ -5,35 +5,74 @@
 namespace heapwright::viewer {
 namespace {
 
+bool is_after_cursor(const Ui& ui, const FaultRow& fault) { return fault.time_ns > ui.scene.cursor.time_ns; }
+
+/// The one that the user chose; or else the last before a cursor that they placed; or else the first, which may be the
+/// cause of the others.
+std::size_t selected_fault(const Ui& ui) {
+  const std::vector<FaultRow>& faults = *ui.scene.faults;
+  const auto is_chosen = [&](const FaultRow& fault) { return std::ranges::count(fault.ids, ui.view.fault) > 0; };
+  if (const auto chosen = row_where(faults, is_chosen); chosen && ui.view.fault_time == ui.request.time) return *chosen;
+  if (ui.has_range() || ui.scene.request.time.cursor.is_latest()) return 0;
+  const auto nearest = std::ranges::max_element(
+      faults, {}, [&](const FaultRow& fault) { return is_after_cursor(ui, fault) ? 0 : fault.time_ns + 1; });
+  return static_cast<std::size_t>(nearest - faults.begin());
+}
+
 const FaultRow& draw_fault_list(const Ui& ui, Rect area) {
   const std::vector<FaultRow>& faults = *ui.scene.faults;
   Panel panel(area, "Faults");
-  if (ui.has_range()) label(panel.header, "first found in the range", kCaption);
-  const std::size_t selected =
-      row_where(faults, [&](const FaultRow& fault) { return fault.id == ui.view.fault; }).value_or(0);
+  const auto found = std::ranges::count_if(faults, [&](const FaultRow& fault) { return !is_after_cursor(ui, fault); });
+  label(panel.header,
+        ui.has_range() ? "first found in the range"
+                       : count_of(found) + " of " + count_of(faults.size()) + " found by the cursor",
+        kCaption);
+  const auto choose = [&](std::size_t index) { ui.view.choose_fault(faults[index].ids.front(), ui.request.time); };
+  const std::size_t selected = selected_fault(ui);
+  if (const std::size_t next = selected + static_cast<std::size_t>(ui.view.row_step);
+      next != selected && next < faults.size()) {
+    choose(next);
+  }
   const ScrolledRows rows("faults", panel.body.inset(-px(5), 0), faults.size(), px(46));
   rows.reveal(selected);
   for (std::size_t index = rows.first(); index < rows.end(); ++index) {
     const FaultRow& fault = faults[index];
-    if (rows.selectable(index, index == selected).is_clicked) {
-      ui.view.fault = fault.id;
-      ui.view.stack_frame = {};
-    }
+    if (rows.selectable(index, index == selected).is_clicked) choose(index);
+    const bool is_later = is_after_cursor(ui, fault);
     Rect card = rows.row(index).inset(px(7), px(4));
     Rect first = card.cut_top(px(20));
-    label_right(first, (fault.count > 1 ? count_of(fault.count) + " times, from " : "") + moment_of(fault.time_ns),
-                kCaption);
-    label(first, fault.kind, {color::kDanger, Font::strong});
+    label_right(first, (is_later ? "later, " : "") + moment_of(fault.time_ns), kCaption);
+    label(first, fault.kind, {is_later ? mix(color::kMuted, color::kDanger, 0.4F) : color::kDanger, Font::strong});
+    if (fault.count > 1) label_right(card, count_of(fault.count) + " times", kCaption);
     label(card, fault.stacks.empty() ? fault.allocator : fault.stacks.front().stack->site().function,
-          {.font = Font::small});
+          {is_later ? color::kMuted : color::kText, Font::small});
   }
   return faults[selected];
+}
+
+/// The block between its guards, not to scale, with a notch where the damage starts.
+void draw_damage_place(Rect row, const FaultRow& fault) {
+  draw_text(row.cut_left(px(62)), "where", kCaption);
+  const Rect before = row.cut_left(px(64), 1);
+  const Rect after = row.cut_right(px(64), 1);
+  for (const Rect guard : {before, after}) {
+    fill(guard, with_alpha(color::kGuard, 0.6F), px(2));
+    draw_text(guard, "guard", {color::kMuted, Font::small, Align::centre});
+  }
+  fill(row, with_alpha(color::kUsed, 0.45F), px(2));
+  draw_text(row, "block of " + bytes_of(fault.size), {color::kText, Font::small, Align::centre});
+  const float along = static_cast<float>(fault.offset) / static_cast<float>(std::max<std::uint64_t>(1, fault.size));
+  const float x = fault.offset < 0                                         ? before.right - px(6)
+                  : static_cast<std::uint64_t>(fault.offset) >= fault.size ? after.left
+                                                                           : row.left + (row.width() - px(6)) * along;
+  fill({x, row.top - px(2), x + px(6), row.bottom + px(2)}, color::kDanger, px(1));
 }
 
 /// Sixteen bytes a line: what was found, above what should have been there.
 void draw_damage(Rect area, const FaultRow& fault) {
   fill(area, color::kWindow, px(4));
   area = area.inset(px(8), px(5));
+  draw_damage_place(area.cut_top(px(24), px(4)).inset(0, px(3)), fault);
   const float pitch = text_width("00", Font::mono) + px(6);
   for (std::size_t start = 0; start < fault.found.size(); start += 16) {
     Rect found = area.cut_top(px(18));
@@ -59,7 +98,7 @@ void draw_damage(Rect area, const FaultRow& fault) {
 
 void draw_fault_summary(const Ui& ui, Rect& area, const FaultRow& fault) {
   const std::size_t hex_lines = (fault.found.size() + 15) / 16;
-  const float hex_height = hex_lines == 0 ? 0 : static_cast<float>(hex_lines) * px(38) + px(8);
+  const float hex_height = hex_lines == 0 ? 0 : static_cast<float>(hex_lines) * px(38) + px(36);
   const std::size_t fact_lines = hex_lines == 0 ? (fault.facts.size() + 2) / 3 : fault.facts.size();
   const float details_height = std::max(hex_height, static_cast<float>(fact_lines) * px(20));
   const std::string_view sentence = std::string_view(fault.headline).substr(fault.kind.size() + 2);
@@ -75,6 +114,7 @@ void draw_fault_summary(const Ui& ui, Rect& area, const FaultRow& fault) {
     ui.copy(fault.suppression, fault.suppression);
   if (button_right(panel.header, "Show in map", {"Go to that moment, and to that block"})) {
     jump_to(ui.request, ui.scene, {.time_ns = fault.time_ns});
+    ui.view.choose_fault(fault.ids.front(), ui.request.time);
     show_block_in_map(ui.request, fault.allocator_id, fault.address);
   }
   paragraph(panel.body, sentence);
@@ -112,7 +152,7 @@ void draw_faults_tab(const Ui& ui, Rect area) {
                        "An overflow, a double release or a write after release appears here as soon as it is found, "
                        "with its stacks and the damaged bytes.");
   }
-  const FaultRow& fault = draw_fault_list(ui, split("list", area, Side::left, 0.21F));
+  const FaultRow& fault = draw_fault_list(ui, ui.split("list", area, Side::left, 0.21F));
   draw_fault_summary(ui, area, fault);
   if (!fault.stacks.empty()) draw_fault_stacks(ui, area, fault);
 }

@@ -4,20 +4,31 @@
 namespace heapwright::viewer {
 namespace {
 
-void select_frame(const Ui& ui, const FrameBar& bar) { ui.request.frames.time_ns = bar.end.time_ns; }
+void select_frame(const Ui& ui, const FrameBar& bar) {
+  if (ui.has_range() && bar.end.time_ns > ui.scene.range_start->time_ns &&
+      bar.start.time_ns < ui.scene.cursor.time_ns) {
+    ui.request.frames.number = bar.number;
+  } else {
+    move_cursor(ui.request, Moment::at(bar.end));
+  }
+}
 
 std::string frames_caption(const Ui& ui) {
   const FramesScene& frames = *ui.scene.frames;
-  const std::string median = "median " + count_of(frames.median_allocations);
-  if (!ui.scene.timeline->has_frames) return median + "; the game marks no frames, so these are slices of time";
-  if (frames.frames_per_entry == 1) return median + " over " + count_of(frames.count) + " frames";
-  return "each bar is the busiest of " + count_of(frames.frames_per_entry) + " frames";
+  const bool has_frames = ui.scene.timeline->has_frames;
+  if (frames.frames_per_entry > 1) {
+    return "each bar is the busiest of " + count_of(frames.frames_per_entry) + (has_frames ? " frames" : " slices");
+  }
+  const std::string median =
+      (frames.median_allocations < 32 ? "median " : "median about ") + count_of(frames.median_allocations);
+  return median + (has_frames ? " over " + count_of(frames.count) + " frames"
+                              : "; the game marks no frames, so these are slices of time");
 }
 
 void draw_frame_chart(const Ui& ui, Rect area) {
   const TimelineScene& timeline = *ui.scene.timeline;
   const FramesScene& frames = *ui.scene.frames;
-  Panel panel(area, timeline.has_frames ? "Allocations a frame" : "Allocations over time");
+  Panel panel(area, timeline.has_frames ? "Allocations a frame" : "Allocations a slice");
   double tallest = 1;
   for (const FrameBar& bar : timeline.frames) tallest = std::max(tallest, static_cast<double>(bar.allocations));
   const auto median = static_cast<double>(frames.median_allocations);
@@ -31,8 +42,7 @@ void draw_frame_chart(const Ui& ui, Rect area) {
   Chart chart(panel.body, time_axis(ui),
               is_logarithmic ? Axis{0.7, tallest * 1.5, Unit::count, true} : axis_up_to(tallest, Unit::count));
   const auto draw_bar = [&](const FrameBar& bar, Color color) {
-    chart.bar(static_cast<double>(bar.start.time_ns), static_cast<double>(bar.end.time_ns),
-              static_cast<double>(bar.allocations), color);
+    draw_frame_bar(ui, chart, bar, static_cast<double>(bar.allocations), color);
   };
   for (const FrameBar& bar : timeline.frames) {
     draw_bar(bar, static_cast<double>(bar.allocations) > 3 * median ? color::kWarning : color::kUsed);
@@ -49,6 +59,7 @@ void draw_frame_chart(const Ui& ui, Rect area) {
     Tooltip()
         .title(frame_name(*near))
         .value("Allocations", count_of(near->allocations))
+        .value("Bytes", bytes_of(near->bytes))
         .value("Releases", count_of(near->releases))
         .value("Duration", duration_of(near->end.time_ns - near->start.time_ns));
   }
@@ -62,26 +73,34 @@ void draw_busiest_frames(const Ui& ui, Rect area) {
   const bool has_frames = ui.scene.timeline->has_frames;
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
     const FrameBar& bar = frames.busiest[row];
-    return {Cell{.value = static_cast<double>(has_frames ? bar.number : bar.start.time_ns),
-                 .unit = has_frames ? Unit::count : Unit::moment},
-            number(bar.allocations), bar.bytes ? number(*bar.bytes, Unit::bytes) : number(bar.releases),
-            number(bar.end.time_ns - bar.start.time_ns, Unit::nanoseconds)};
+    return {Cell{.value = static_cast<double>(bar.number)}, number(bar.allocations), number(bar.bytes, Unit::bytes),
+            has_frames ? number(bar.end.time_ns - bar.start.time_ns, Unit::nanoseconds)
+                       : number(bar.start.time_ns, Unit::moment)};
   };
   const Table table{
-      {{has_frames ? "Frame" : "Time"}, {"Allocations", 84}, {has_frames ? "Bytes" : "Releases", 76}, {"Duration", 72}},
-      frames.busiest.size(),
+      {{has_frames ? "Frame" : "Slice"}, {"Allocations", 84}, {"Bytes", 76}, {has_frames ? "Duration" : "At", 72}},
+      frames.busiest,
       cells,
-      row_where(frames.busiest, [&](auto& bar) { return bar.end.time_ns == frames.selected->end.time_ns; })};
+      row_where(frames.busiest, [&](auto& bar) { return frames.selected && bar.number == frames.selected->number; })};
   if (const auto click = draw_table("busiest", panel.body, table)) select_frame(ui, frames.busiest[click->row]);
 }
 
 StackRef draw_frame_sites(const Ui& ui, Rect area) {
+  if (!ui.scene.frames->selected) {
+    empty_state(Panel(area, "").body, "A gap hides the frame at the cursor", "Click a bar, or move the cursor.");
+    return nullptr;
+  }
   const FrameBar& frame = *ui.scene.frames->selected;
-  const std::vector<SiteRow>& sites = ui.scene.frames->sites;
+  const List<SiteRow>& sites = ui.scene.frames->sites;
   Panel panel(area, frame_name(frame));
   if (button_right(panel.header, "Select as range", {"Show this frame in every tab"})) {
     select_range(ui.request, Moment::at(frame.start), Moment::at(frame.end));
   }
+  const std::string_view which = ui.scene.frames->is_at_cursor ? "at the cursor: "
+                                 : ui.has_range()              ? ""
+                                                               : "the busiest: ";
+  label(panel.header, std::string(which) + count_of(frame.allocations) + " allocations, " + bytes_of(frame.bytes),
+        kCaption);
   if (sites.empty()) {
     empty_state(panel.body, "Nothing was allocated");
     return nullptr;
@@ -93,8 +112,7 @@ StackRef draw_frame_sites(const Ui& ui, Rect area) {
             Cell{.text = sites[row].allocator, .color = color::kMuted}};
   };
   const auto selected = row_where(sites, [&](const SiteRow& site) { return site.stack->id == ui.view.frame_site; });
-  const Table table{
-      {{"Site"}, {"Allocations", 136}, {"Bytes", 76}, {"From", 80}}, sites.size(), cells, selected.value_or(0)};
+  const Table table{{{"Site"}, {"Allocations", 136}, {"Bytes", 76}, {"From", 80}}, sites, cells, selected.value_or(0)};
   if (const auto click = draw_table("sites", panel.body, table)) ui.view.frame_site = sites[click->row].stack->id;
   return sites[*table.selected].stack;
 }
@@ -102,13 +120,13 @@ StackRef draw_frame_sites(const Ui& ui, Rect area) {
 }  // namespace
 
 void draw_frames_tab(const Ui& ui, Rect area) {
-  if (!ui.scene.frames->selected) {
+  if (!ui.scene.frames->selected && ui.scene.frames->busiest.empty()) {
     return empty_state(Panel(area, "").body, "No frames here",
                        "Call heapwright::frame() at the end of each frame to see what it allocates, and who spiked.");
   }
-  draw_frame_chart(ui, split("chart", area, Side::top, 0.4F));
-  const Rect side = split("side", area, Side::right, 0.28F);
-  draw_busiest_frames(ui, split("busiest", area, Side::left, 0.39F));
+  draw_frame_chart(ui, ui.split("chart", area, Side::top, 0.4F));
+  const Rect side = ui.split("side", area, Side::right, 0.28F);
+  draw_busiest_frames(ui, ui.split("busiest", area, Side::left, 0.38F));
   draw_stack_panel(ui, side, "Stack", draw_frame_sites(ui, area),
                    "Click a frame to see the sites that allocate in it.");
 }

@@ -27,13 +27,15 @@ void draw_heap_list(const Ui& ui, Rect area) {
     if (!row.is_pool || row.id == map.heap) heaps.push_back(&row);
   }
   const auto selected = row_where(heaps, [&](const AllocatorRow* row) { return row->id == map.heap; });
-  const Rect facts = panel.body.cut_bottom(std::min(px(20) * 9, panel.body.height() * 0.6F), gap());
-  fill(panel.body.cut_bottom(1, gap()), color::kGrid);
-  if (selected) draw_heap_facts(facts, *heaps[*selected], *map.shape);
+  const float wanted = px(24) + row_height() * static_cast<float>(heaps.size());
+  const Rect list =
+      panel.body.cut_top(std::min(wanted, std::max(panel.body.height() - px(200), panel.body.height() * 0.4F)), gap());
+  fill(panel.body.cut_top(1, gap()), color::kGrid);
+  if (selected) draw_heap_facts(panel.body, *heaps[*selected], *map.shape);
   const auto cells = [&](std::size_t row) {
     return if_known(*heaps[row], {name_cell(*heaps[row]), number(heaps[row]->live_bytes, Unit::bytes)});
   };
-  if (const auto click = draw_table("heaps", panel.body, {{{"Name"}, {"Live", 72}}, heaps.size(), cells, selected})) {
+  if (const auto click = draw_table("heaps", list, {{{"Name"}, {"Live", 72}}, heaps.size(), cells, selected})) {
     ui.request.map.show(heaps[click->row]->id);
   }
 }
@@ -74,7 +76,7 @@ void draw_fragmentation(const Ui& ui, Rect area) {
 void draw_pins(const Ui& ui, Rect area) {
   Panel panel(area, "Pins");
   label(panel.header, "sites that keep the holes apart", kCaption);
-  const std::vector<HeapShape::Pin>& pins = ui.scene.map->shape->pins;
+  const List<HeapShape::Pin>& pins = ui.scene.map->shape->pins;
   if (pins.empty()) return empty_state(panel.body, "No pins", "Moving no one site's blocks would join holes.");
   MapQuery& query = ui.request.map;
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
@@ -84,7 +86,7 @@ void draw_pins(const Ui& ui, Rect area) {
     return {site, number(pins[row].blocks), number(pins[row].largest_free_bytes_without, Unit::bytes)};
   };
   const Table table{{{"Site"}, {"Blocks", 56}, {"Opens", 72, "The largest hole if these blocks were elsewhere"}},
-                    pins.size(),
+                    pins,
                     cells,
                     row_where(pins, [&](const auto& pin) { return pin.stack->id == query.site; })};
   if (const auto click = draw_table("pins", panel.body, table)) {
@@ -118,12 +120,12 @@ void draw_heap_map_tab(const Ui& ui, Rect area) {
     return empty_state(Panel(area, "").body, "No heap exists at this moment",
                        "Create a heapwright::Heap, or start the game with `heapwright run` to see its malloc.");
   }
-  draw_heap_list(ui, split("heaps", area, Side::left, 0.158F));
-  Rect side = split("side", area, Side::right, 0.32F);
-  draw_pins(ui, split("pins", side, Side::top, 0.32F));
+  draw_heap_list(ui, ui.split("heaps", area, Side::left, 0.158F));
+  Rect side = ui.split("side", area, Side::right, 0.32F);
+  draw_pins(ui, ui.split("pins", side, Side::top, 0.28F));
   draw_inspector(ui, side);
-  Rect charts = split("charts", area, Side::bottom, 0.27F);
-  draw_hole_sizes(*ui.scene.map->shape, split("sizes", charts, Side::left, 0.5F));
+  Rect charts = ui.split("charts", area, Side::bottom, 0.27F);
+  draw_hole_sizes(*ui.scene.map->shape, ui.split("sizes", charts, Side::left, 0.5F));
   draw_fragmentation(ui, charts);
   draw_map_view(ui, area);
 }

@@ -30,7 +30,13 @@ double bar_end(const Histogram& histogram, std::size_t bucket, double resolution
 void draw_latency_list(const Ui& ui, Rect area) {
   Panel panel(area, "Heaps and pools");
   const Summary& summary = ui.scene.summary;
-  Rect clock = panel.body.cut_bottom(px(40), gap());
+  Rect clock = panel.body.cut_bottom(px(40));
+  const std::vector<Histogram>& histograms = ui.scene.latency->histograms;
+  const auto waits = std::ranges::find(histograms, Operation::lock_wait, &Histogram::operation);
+  Rect lock = panel.body.cut_bottom(px(20), gap());
+  if (is_pointed_at(lock))
+    Tooltip().note("Calls that found the lock taken. Their wait is timed apart from their work.");
+  property(lock, "Lock waits", !ui.scene.is_known ? "–" : waits == histograms.end() ? "none" : count_of(waits->count));
   fill(panel.body.cut_bottom(1, gap()), color::kGrid);
   if (is_pointed_at(clock)) Tooltip().note("The clock's overhead has been taken off every time that is shown.");
   property(clock, "Clock resolution", fmt::format("{:.1f} ns", summary.clock_resolution_ns));
@@ -117,9 +123,13 @@ const LatencyScene::Slow* draw_slow_operations(const Ui& ui, Rect area, bool is_
   const bool is_bucket = query.operation != Operation::none;
   Panel panel(area, is_bucket ? "Slowest under " + duration_of(bucket_start(query.bucket + 1)) : "Slowest operations");
   if (is_bucket && button_right(panel.header, "All")) ui.request.latency = {query.allocator};
+  if (const std::string& unlisted = ui.scene.latency->unlisted; !unlisted.empty()) {
+    label(panel.body.cut_top(px(16), px(2)), unlisted, {color::kWarning, Font::small});
+  }
   const std::vector<LatencyScene::Slow>& slowest = ui.scene.latency->slowest;
+  if (!slowest.empty()) label(panel.header, "the top " + count_of(slowest.size()), kCaption);
   if (slowest.empty()) {
-    empty_state(panel.body, "None was recorded", "Operations from before the viewer attached are counted, not listed.");
+    empty_state(panel.body, "None was recorded", "Click a bar of a histogram, or move the cursor later.");
     return nullptr;
   }
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
@@ -156,9 +166,10 @@ void draw_latency_tab(const Ui& ui, Rect area) {
     return empty_state(Panel(area, "").body, "No heap or pool exists at this moment",
                        "Every allocation and release is timed, and shown here by heap or pool and by operation.");
   }
-  draw_latency_list(ui, split("list", area, Side::left, 0.158F));
-  Rect side = split("side", area, Side::right, 0.36F);
-  const LatencyScene::Slow* slow = draw_slow_operations(ui, split("slow", side, Side::top, 0.44F), allocator->is_pool);
+  draw_latency_list(ui, ui.split("list", area, Side::left, 0.158F));
+  Rect side = ui.split("side", area, Side::right, 0.36F);
+  const LatencyScene::Slow* slow =
+      draw_slow_operations(ui, ui.split("slow", side, Side::top, 0.44F), allocator->is_pool);
   draw_slow_stack(ui, side, slow);
 
   if (latency.histograms.empty() || !allocator->is_known) {
@@ -168,10 +179,15 @@ void draw_latency_tab(const Ui& ui, Rect area) {
   // Operations too quick for the clock count as 0 ns, and their bar starts at the edge.
   const Axis time{std::clamp(ui.scene.summary.clock_resolution_ns / 2, 0.7, 100.0), std::max(1200.0, slowest_ns * 1.5),
                   Unit::nanoseconds, true};
-  const auto count = static_cast<float>(latency.histograms.size());
-  const float height = (area.height() - gap() * (count - 1)) / count;
-  for (const Histogram& histogram : latency.histograms) {
-    draw_histogram(ui, area.cut_top(height, gap()), histogram, time, allocator->is_pool);
+  // A few operations make no shape, and need less room.
+  const auto share_of = [&](const Histogram& histogram) {
+    return histogram.count < 20 && area.height() > px(110) * static_cast<float>(latency.histograms.size()) ? 0.65F : 1;
+  };
+  float shares = 0;
+  for (const Histogram& histogram : latency.histograms) shares += share_of(histogram);
+  const float height = (area.height() - gap() * static_cast<float>(latency.histograms.size() - 1)) / shares;
+  for (Rect rest = area; const Histogram& histogram : latency.histograms) {
+    draw_histogram(ui, rest.cut_top(height * share_of(histogram), gap()), histogram, time, allocator->is_pool);
   }
 }
 

@@ -1,11 +1,10 @@
 #include "viewer/tabs/stack_view.hpp"
+#include "viewer/tabs/time_chart.hpp"
 
 namespace heapwright::viewer {
 namespace {
 
 using Leak = LeaksScene::Leak;
-
-auto identity_of(const Leak& leak) { return std::tuple(leak.stack->id, leak.allocator_id, leak.kind); }
 
 void draw_no_leaks(const Ui& ui, Rect area) {
   const Summary& summary = ui.scene.summary;
@@ -25,48 +24,75 @@ void draw_no_leaks(const Ui& ui, Rect area) {
   }
 }
 
-const Leak& draw_leak_table(const Ui& ui, Rect area) {
-  const LeaksScene& scene = *ui.scene.leaks;
-  const std::vector<Leak>& leaks = scene.leaks;
-  {
-    const Panel totals(area.cut_top(px(60), gap()), "");
-    Rect row = totals.body.inset(px(4), 0);
-    for (const LeaksScene::Total& total : scene.totals) {
-      figure(row, total.kind, bytes_of(total.bytes), total.is_finding ? color::kDanger : color::kText);
-    }
+void draw_leak_totals(const Ui& ui, Rect area) {
+  const Panel panel(area, "");
+  Rect row = panel.body.inset(px(4), 0);
+  for (const LeaksScene::Total& total : ui.scene.leaks->totals) {
+    figure(row, total.kind, bytes_of(total.bytes), total.is_finding ? color::kDanger : color::kText);
   }
+}
+
+void draw_leak_table(const Ui& ui, Rect area) {
+  const List<Leak>& leaks = ui.scene.leaks->leaks;
   Panel panel(area, ui.has_range() ? "Allocated in the range and never released" : "Leaks by stack");
-  if (scene.count > leaks.size()) {
-    label(panel.header, "the first " + count_of(leaks.size()) + " of " + count_of(scene.count), kCaption);
-  }
+  label(panel.header, count_of(leaks.total) + (leaks.total == 1 ? " stack" : " stacks"), kCaption);
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
     const Leak& leak = leaks[row];
     return {site_cell(*leak.stack),
             {.text = leak.kind, .color = leak.is_finding ? color::kDanger : color::kMuted},
             number(leak.bytes, Unit::bytes),
             number(leak.blocks),
+            ui.scene.is_known ? number(leak.live_bytes, Unit::bytes) : Cell{.text = "–", .color = color::kFaint},
             {.text = leak.allocator, .color = color::kMuted}};
   };
-  const auto selected = row_where(leaks, [&](const Leak& leak) { return identity_of(leak) == ui.view.leak; });
-  const Table table{{{"Site"}, {"Kind", 92}, {"Bytes", 80}, {"Blocks", 72}, {"From", 100}},
-                    leaks.size(),
+  const Table table{{{"Site"},
+                     {"Kind", 88},
+                     {"Bytes", 76},
+                     {"Blocks", 64},
+                     {"At cursor", 80, "All the bytes that this site holds at the cursor, leaked or not"},
+                     {"From", 80}},
+                    leaks,
                     cells,
-                    selected.value_or(0)};
-  if (const auto click = draw_table("leaks", panel.body, table)) ui.view.leak = identity_of(leaks[click->row]);
-  return leaks[*table.selected];
+                    ui.scene.leaks->selected};
+  if (const auto click = draw_table("leaks", panel.body, table)) ui.request.leak = leaks[click->row].choice;
+}
+
+void draw_leak_history(const Ui& ui, Rect area, const Leak& leak) {
+  Panel panel(area, "Never released");
+  label(panel.header, "this site's bytes, by when they were allocated", kCaption);
+  const Chart::Samples samples = over_time(ui, ui.scene.leaks->surviving_bytes);
+  if (largest_of(samples.values) == 0) {
+    return empty_state(panel.body, "None to plot", "They come later, or are no longer among the capture's blocks.");
+  }
+  const Color color = leak.is_finding ? color::kDanger : color::kAccent;
+  Chart chart(panel.body, time_axis(ui), axis_up_to(largest_of(samples.values), Unit::bytes));
+  chart.area(samples, with_alpha(color, 0.2F));
+  chart.line(samples, color);
+  if (!ui.has_range()) chart.marker(static_cast<double>(leak.time_ns), color::kMuted, "found");
+  draw_time_overlay(ui, chart);
+  if (const auto column = chart.hovered_sample(samples)) {
+    Tooltip().value(moment_of(chart.pointer_value()), bytes_of(samples.values[*column]));
+  }
+  scrub_with(ui, chart, chart.plot());
 }
 
 }  // namespace
 
 void draw_leaks_tab(const Ui& ui, Rect area) {
-  if (ui.scene.leaks->leaks.empty()) return draw_no_leaks(ui, Panel(area, "").body);
-  const Rect side = split("side", area, Side::right, 0.44F);
-  const Leak& leak = draw_leak_table(ui, area);
+  const LeaksScene& scene = *ui.scene.leaks;
+  if (scene.leaks.empty()) return draw_no_leaks(ui, Panel(area, "").body);
+  const Leak& leak = scene.leaks[scene.selected];
+  const Rect side = ui.split("side", area, Side::right, 0.38F);
+  draw_leak_totals(ui, area.cut_top(px(60), gap()));
+  draw_leak_history(ui, ui.split("history", area, Side::bottom, 0.32F), leak);
+  draw_leak_table(ui, area);
+
   Panel panel(side, "Allocated at");
-  paragraph(panel.body, leak.headline, kMutedText);
+  paragraph(panel.body, scene.headline, kMutedText);
   panel.body.cut_top(gap());
   draw_stack_and_source(ui, panel.header, panel.body, *leak.stack);
-  if (button_right(panel.header, "Copy suppression", {leak.suppression})) ui.copy(leak.suppression, leak.suppression);
+  if (button_right(panel.header, "Copy suppression", {scene.suppression}))
+    ui.copy(scene.suppression, scene.suppression);
   if (button_right(panel.header, "Show in map", {"Go to when they were found, and highlight this site's blocks"})) {
     jump_to(ui.request, ui.scene, {.time_ns = leak.time_ns});
     show_site_in_map(ui.request, leak.allocator_id, leak.stack->id);

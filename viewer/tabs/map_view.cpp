@@ -113,8 +113,8 @@ void draw_item_tooltip(const MapItem& item) {
   for (const auto& [name, value] : item_facts(item)) tooltip.value(name, value);
   if (!item.stack) return;
   const auto frames = std::span(item.stack->frames).subspan(item.stack->first_user_frame);
-  for (const StackFrame& frame : frames.first(std::min<std::size_t>(frames.size(), 4))) {
-    tooltip.note(frame.function + "   " + frame.location, {color::kAccent, Font::small});
+  for (const auto& frame : frames.first(std::min<std::size_t>(frames.size(), 4))) {
+    tooltip.note(frame->function + "   " + frame->location, {color::kAccent, Font::small});
   }
 }
 

@@ -17,18 +17,24 @@ void draw_headline_figures(const Ui& ui, Rect area) {
   figure(row, "Live blocks", if_seen(count_of(overview.live_blocks)));
   figure(row, summary.has_gaps ? "Peak seen" : "Peak so far", bytes_of(overview.peak_bytes));
   figure(row, ui.has_range() ? "Allocations in range" : "Allocations", if_seen(count_of(overview.allocations)));
-  figure(row, "Faults", summary.is_check_mode || findings.faults > 0 ? count_of(findings.faults) : "unchecked",
-         findings.faults > 0     ? color::kDanger
-         : summary.is_check_mode ? color::kGood
-                                 : color::kMuted);
+  const auto lead_to = [&](Tab tab, Rect place) {
+    const Hit hit = hit_area(kTabNames[static_cast<std::size_t>(tab)], place);
+    if (hit.is_hovered) Tooltip().note("In the whole capture, wherever the cursor is. Click to see them.");
+    if (hit.is_clicked) ui.request.tab = tab;
+  };
+  lead_to(Tab::faults,
+          figure(row, "Faults", summary.is_check_mode || findings.faults > 0 ? count_of(findings.faults) : "unchecked",
+                 findings.faults > 0     ? color::kDanger
+                 : summary.is_check_mode ? color::kGood
+                                         : color::kMuted));
   const bool knows_leaks = summary.has_shut_down || findings.leaks > 0;
-  figure(row, "Leaked",
-         knows_leaks          ? bytes_of(findings.leaked_bytes)
-         : summary.is_growing ? "at exit"
-                              : "unchecked",
-         findings.leaks > 0 ? color::kDanger
-         : knows_leaks      ? color::kGood
-                            : color::kMuted);
+  lead_to(Tab::leaks, figure(row, "Leaked",
+                             knows_leaks          ? bytes_of(findings.leaked_bytes)
+                             : summary.is_growing ? "at exit"
+                                                  : "unchecked",
+                             findings.leaks > 0 ? color::kDanger
+                             : knows_leaks      ? color::kGood
+                                                : color::kMuted));
 }
 
 Cell usage_cell(const AllocatorRow& row) {
@@ -110,7 +116,7 @@ void draw_pool_table(const Ui& ui, Rect area, const std::vector<std::size_t>& po
 void draw_largest_sites(const Ui& ui, Rect area) {
   Panel panel(area, ui.has_range() ? "Sites that grew most" : "Largest sites");
   label(panel.header, "click one for its source and its blocks", kCaption);
-  const std::vector<SiteRow>& sites = ui.scene.overview->sites;
+  const List<SiteRow>& sites = ui.scene.overview->sites;
   if (sites.empty() || !ui.scene.is_known) return empty_state(panel.body, "None at this moment");
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
     Cell bytes = number(sites[row].bytes, ui.has_range() ? Unit::bytes_change : Unit::bytes);
@@ -118,8 +124,7 @@ void draw_largest_sites(const Ui& ui, Rect area) {
     return {site_cell(*sites[row].stack), bytes, number(sites[row].blocks),
             Cell{.text = sites[row].allocator, .color = color::kMuted}};
   };
-  const Table table{
-      {{"Site"}, {ui.has_range() ? "Change" : "Live", 268}, {"Blocks", 76}, {"From", 92}}, sites.size(), cells};
+  const Table table{{{"Site"}, {ui.has_range() ? "Change" : "Live", 168}, {"Blocks", 76}, {"From", 92}}, sites, cells};
   if (const auto click = draw_table("sites", panel.body, table)) {
     show_site_in_map(ui.request, sites[click->row].allocator_id, sites[click->row].stack->id);
   }
@@ -127,7 +132,7 @@ void draw_largest_sites(const Ui& ui, Rect area) {
 
 void draw_tags(const Ui& ui, Rect area) {
   const Panel panel(area, "Tags");
-  const std::vector<OverviewScene::Tag>& tags = ui.scene.overview->tags;
+  const List<OverviewScene::Tag>& tags = ui.scene.overview->tags;
   if (!ui.scene.is_known || std::ranges::all_of(tags, [](const auto& tag) { return tag.name.empty(); })) {
     return empty_state(panel.body, "No tagged blocks", "A heapwright::Tag labels the allocations in its scope.");
   }
@@ -138,8 +143,9 @@ void draw_tags(const Ui& ui, Rect area) {
     return {tag.name.empty() ? Cell{.text = "no tag", .color = color::kMuted} : Cell{.text = tag.name}, bytes,
             ui.has_range() ? number(tag.change_bytes, Unit::bytes_change) : number(tag.blocks)};
   };
-  draw_table("tags", panel.body,
-             {{{"Name"}, {"Live", 132}, {ui.has_range() ? "Change" : "Blocks", 82}}, tags.size(), cells});
+  draw_table(
+      "tags", panel.body,
+      {{{"Name"}, {"Live", 150}, {ui.has_range() ? "Change" : "Blocks", ui.has_range() ? 82.0F : 66.0F}}, tags, cells});
 }
 
 void draw_notices(const Ui& ui, Rect area) {
@@ -161,10 +167,12 @@ void draw_notices(const Ui& ui, Rect area) {
     const Notice& notice = notices[index];
     const Hit hit = rows.selectable(index, false);
     Rect row = rows.row(index).inset(px(5), px(3));
-    fill(row.cut_left(px(3), px(8)), color_of(notice.tone), px(1));
+    const bool is_later = notice.time_ns > ui.scene.cursor.time_ns;
+    fill(row.cut_left(px(3), px(8)), with_alpha(color_of(notice.tone), is_later ? 0.4F : 1), px(1));
     row = row.centred(row.width(), paragraph_height(notice.text, row.width(), Font::small));
-    paragraph(row, notice.text, {.font = Font::small});
-    if (hit.is_hovered) Tooltip().note(notice.text);
+    paragraph(row, notice.text, {is_later ? color::kFaint : color::kText, Font::small});
+    if (hit.is_hovered)
+      Tooltip().note(notice.text).note(is_later ? "After the cursor; click to go there" : "", kCaption);
     if (hit.is_clicked) ui.view.notice = index;
     if (hit.is_clicked && notice.time_ns) jump_to(ui.request, ui.scene, {.time_ns = notice.time_ns});
   }
@@ -173,8 +181,8 @@ void draw_notices(const Ui& ui, Rect area) {
 }  // namespace
 
 void draw_overview_tab(const Ui& ui, Rect area) {
-  Rect side = split("side", area, Side::right, 0.28F);
-  draw_tags(ui, split("tags", side, Side::top, 0.62F));
+  Rect side = ui.split("side", area, Side::right, 0.28F);
+  draw_tags(ui, ui.split("tags", side, Side::top, 0.62F));
   draw_notices(ui, side);
   draw_headline_figures(ui, area.cut_top(px(60), gap()));
 

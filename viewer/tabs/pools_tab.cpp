@@ -40,6 +40,22 @@ Color slot_color(const PoolScene::Cell& cell) {
   return mix(color::kFree, cell.active >= cell.pending ? color::kUsed : color::kHeld, 0.4F + 0.6F * share);
 }
 
+void draw_slot_tooltip(const PoolScene::Cell& cell, std::uint64_t first_slot) {
+  Tooltip tooltip;
+  if (cell.slots == 1) {
+    tooltip.title("Slot " + count_of(first_slot));
+    tooltip.value("State", cell.active > 0 ? "active" : cell.pending > 0 ? "pending" : "unused");
+  } else {
+    tooltip.title("Slots " + count_of(first_slot) + " to " + count_of(first_slot + cell.slots - 1))
+        .value("Active", count_of(cell.active))
+        .value("Pending", count_of(cell.pending))
+        .value("Unused", count_of(cell.slots - std::min(cell.slots, cell.active + cell.pending)));
+  }
+  if (!cell.stack) return;
+  tooltip.value(cell.slots == 1 ? "Age" : "Oldest", duration_of(cell.oldest_age_ns));
+  tooltip.note(cell.stack->site().function + "   " + cell.stack->site().location, {color::kAccent, Font::small});
+}
+
 void draw_slots(const Ui& ui, Rect area) {
   const PoolScene& pool = *ui.scene.pool;
   Panel panel(area, "Slots");
@@ -53,6 +69,7 @@ void draw_slots(const Ui& ui, Rect area) {
   if (pool.slots_per_cell > 1) caption += "; " + count_of(pool.slots_per_cell) + " a square";
   label(panel.body.cut_bottom(px(16), px(2)), caption, kCaption);
   const Rect grid = panel.body;
+  const Hit hit = hit_area("slots", grid);
   float pitch = px(22);
   const auto across = [&] { return static_cast<std::size_t>(std::max(1.0F, grid.width() / pitch)); };
   while (pitch > 2 && across() * static_cast<std::size_t>(grid.height() / pitch) < pool.cells.size()) --pitch;
@@ -65,12 +82,30 @@ void draw_slots(const Ui& ui, Rect area) {
     if (square.bottom > grid.bottom) break;
     const PoolScene::Cell& cell = pool.cells[index];
     fill(square, slot_color(cell));
-    if (!square.contains(ImGui::GetMousePos()) || !is_pointed_at(square)) continue;
+    if (!hit.is_hovered || !square.contains(ImGui::GetMousePos())) continue;
+    outline(square, color::kWhite);
+    draw_slot_tooltip(cell, index * pool.slots_per_cell);
+    if (hit.is_clicked) ui.request.pool = {pool.pool, cell.stack ? std::optional(cell.stack->id) : std::nullopt};
+  }
+}
+
+void draw_ages(const Ui& ui, Rect area) {
+  Panel panel(area, "Age");
+  label(panel.header, "of the objects that are out", kCaption);
+  const std::vector<std::uint64_t>& counts = ui.scene.pool->objects_by_age;
+  if (counts.empty() || !ui.scene.is_known)
+    return empty_state(panel.body, ui.scene.is_known ? "Nothing is out" : "Not known");
+  const auto least = static_cast<double>(PoolScene::kLeastAgeNs);
+  const Chart chart(panel.body, {least, std::max(2e9, std::exp2(counts.size())), Unit::nanoseconds, true},
+                    axis_up_to(static_cast<double>(std::ranges::max(counts)), Unit::count));
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    const double from = std::exp2(index);
+    const bool is_hovered = chart.is_hovered() && chart.pointer_value() >= from && chart.pointer_value() < 2 * from;
+    chart.bar(from, 2 * from, static_cast<double>(counts[index]), is_hovered ? color::kText : color::kUsed);
+    if (!is_hovered) continue;
     Tooltip()
-        .title((cell.slots > 1 ? "From slot " : "Slot ") + count_of(index * pool.slots_per_cell))
-        .value("Active", count_of(cell.active))
-        .value("Pending", count_of(cell.pending))
-        .value("Unused", count_of(cell.slots - std::min(cell.slots, cell.active + cell.pending)));
+        .title(duration_of(from > least ? from : 0) + " to " + duration_of(2 * from))
+        .value("Objects", count_of(counts[index]));
   }
 }
 
@@ -137,7 +172,7 @@ void draw_advice(const Ui& ui, Rect area) {
 StackRef draw_borrowers(const Ui& ui, Rect area) {
   Panel panel(area, "Outstanding objects");
   if (ui.has_range()) label(panel.header, "borrowed in the range", kCaption);
-  const std::vector<PoolScene::Borrower>& borrowers = ui.scene.pool->borrowers;
+  const List<PoolScene::Borrower>& borrowers = ui.scene.pool->borrowers;
   if (borrowers.empty()) {
     empty_state(panel.body, "Nothing is out", "Borrowed objects are listed by the stack that borrowed them.");
     return nullptr;
@@ -147,7 +182,7 @@ StackRef draw_borrowers(const Ui& ui, Rect area) {
             number(borrowers[row].oldest_age_ns, Unit::nanoseconds)};
   };
   const auto selected = row_where(borrowers, [&](const auto& row) { return row.stack->id == ui.request.pool.site; });
-  const Table table{{{"Borrowed by"}, {"Objects", 62}, {"Oldest", 68}}, borrowers.size(), cells, selected.value_or(0)};
+  const Table table{{{"Borrowed by"}, {"Objects", 62}, {"Oldest", 68}}, borrowers, cells, selected.value_or(0)};
   if (const auto click = draw_table("borrowers", panel.body, table)) {
     ui.request.pool = {ui.scene.pool->pool, borrowers[click->row].stack->id};
   }
@@ -162,16 +197,19 @@ void draw_pools_tab(const Ui& ui, Rect area) {
     return empty_state(Panel(area, "").body, "No pool exists at this moment",
                        "Each heapwright::Pool shows its borrows, returns and slots here, and the size that it needs.");
   }
-  Rect side = split("side", area, Side::right, 0.28F);
-  const StackRef stack = draw_borrowers(ui, split("borrowers", side, Side::top, 0.38F));
+  Rect side = ui.split("side", area, Side::right, 0.28F);
+  const StackRef stack = draw_borrowers(ui, ui.split("borrowers", side, Side::top, 0.3F));
   draw_stack_panel(ui, side, "Borrow stack", stack, "The stack of an outstanding object is shown here.");
 
-  Rect top = split("top", area, Side::top, 0.38F);
-  draw_slots(ui, split("slots", top, Side::right, 0.31F));
-  draw_pool_list(ui, top);
+  const auto pools = static_cast<float>(std::ranges::count(*ui.scene.allocators, true, &AllocatorRow::is_pool));
+  draw_pool_list(ui,
+                 ui.split("list", area, Side::top, std::min(0.3F, (px(65) + row_height() * pools) / area.size().y)));
   draw_advice(ui, area.cut_bottom(px(38), gap()));
+  Rect objects = ui.split("objects", area, Side::right, 0.38F);
+  draw_ages(ui, ui.split("ages", objects, Side::bottom, 0.4F));
+  draw_slots(ui, objects);
   {
-    Panel totals(split("totals", area, Side::right, 0.38F), "Totals");
+    Panel totals(ui.split("totals", area, Side::bottom, 0.4F), "Totals");
     draw_pool_chart(ui, totals,
                     {{"borrowed", color::kAccent, pool.borrowed}, {"returned", color::kPurple, pool.returned}});
   }

@@ -34,7 +34,7 @@ void draw_stack(const Ui& ui, Rect area, const CallStack& stack, std::size_t sel
   const ScrolledRows rows("stack", area.inset(-px(5), 0), stack.frames.size(), px(20));
   rows.reveal(selected);
   for (std::size_t index = rows.first(); index < rows.end(); ++index) {
-    const StackFrame& frame = stack.frames[index];
+    const StackFrame& frame = *stack.frames[index];
     const Hit hit = rows.selectable(index, index == selected);
     draw_stack_frame(rows.row(index).inset(px(5), 0), frame,
                      index < stack.first_user_frame || index >= stack.end_of_user_frames);
@@ -46,6 +46,27 @@ void draw_stack(const Ui& ui, Rect area, const CallStack& stack, std::size_t sel
           .note(full_location(frame), kMutedText)
           .note("Double-click to copy the location", {color::kFaint, Font::small});
     }
+  }
+}
+
+void draw_source_line(Rect row, std::string_view line, std::span<const SyntaxRun> runs, std::size_t start,
+                      bool is_the_line) {
+  constexpr std::array kColors{mix(color::kMuted, color::kText, 0.5F), rgb(0x6FB3E0), rgb(0xD9A85C), color::kFaint};
+  const Rect whole = row;
+  for (const SyntaxRun& run : runs) {
+    if (run.end <= start) continue;
+    const TextStyle style{mix(kColors[static_cast<std::size_t>(run.kind)], color::kWhite, is_the_line ? 0.4F : 0),
+                          Font::mono};
+    const std::string_view text = line.substr(start, run.end - start);
+    const float width = text_width(text, Font::mono);
+    // The last piece that is drawn has the ellipsis, so each leaves room for one.
+    if (run.end < line.size() ? width + text_width("……", Font::mono) > row.width() : width > row.width()) {
+      if (!draw_text(row, line.substr(start), style) && is_pointed_at(whole)) Tooltip().note(line);
+      return;
+    }
+    draw_text(row, text, style);
+    row.left += width;
+    start = run.end;
   }
 }
 
@@ -80,9 +101,9 @@ void draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame
     const bool is_the_line = number == source.query.line;
     if (is_the_line) fill(row, color::kSelected);
     row.cut_right(px(4));
-    draw_text(row.cut_left(number_width, px(8)), std::to_string(number++),
+    draw_text(row.cut_left(number_width, px(8)), std::to_string(number),
               {is_the_line ? color::kAccent : color::kFaint, Font::mono, Align::right});
-    label(row, line.substr(std::min(indent, line.size())), {is_the_line ? color::kWhite : color::kMuted, Font::mono});
+    draw_source_line(row, line, source.runs[number++ - source.first_line], indent, is_the_line);
   }
 }
 
@@ -93,7 +114,7 @@ void draw_stack_and_source(const Ui& ui, Rect& header, Rect area, const CallStac
   if (stack.is_recorded && button_right(header, "Copy stack")) ui.copy(stack_as_text(stack), "the stack");
   const std::size_t selected = chosen_frame(ui, stack, frame);
   const float spare = area.height() - static_cast<float>(stack.end_of_user_frames) * px(20) - gap();
-  draw_source(ui, area, std::max(spare, area.height() * 0.45F), stack.frames[selected]);
+  draw_source(ui, area, std::max(spare, area.height() * 0.45F), *stack.frames[selected]);
   draw_stack(ui, area, stack, selected);
 }
 
@@ -109,8 +130,8 @@ void draw_stack_panel(const Ui& ui, Rect area, std::string_view title, const Sta
 
 std::string stack_as_text(const CallStack& stack) {
   std::string text;
-  for (const StackFrame& frame : stack.frames) {
-    text += (frame.signature.empty() ? frame.function : frame.signature) + "  " + full_location(frame) + '\n';
+  for (const auto& frame : stack.frames) {
+    text += (frame->signature.empty() ? frame->function : frame->signature) + "  " + full_location(*frame) + '\n';
   }
   return text;
 }

@@ -27,8 +27,19 @@ const FrameBar* frame_bar_near(const Ui& ui, const Chart& chart) {
   return tallest;
 }
 
+void draw_frame_bar(const Ui& ui, const Chart& chart, const FrameBar& bar, double value, Color color) {
+  const TimeSpan window = ui.scene.timeline->window;
+  const double column = window.length() / std::max(1, ui.scene.request.timeline.columns);
+  const auto from = static_cast<double>(bar.start.time_ns);
+  const auto to = static_cast<double>(bar.end.time_ns);
+  if (to - from >= column) return chart.bar(from, to, value, color);
+  const double start = window.from + std::floor((from - window.from) / column) * column;
+  chart.bar(start, start + column, value, color);
+}
+
 std::string frame_name(const FrameBar& bar) {
-  return bar.bytes ? "Frame " + count_of(bar.number) : "Slice at " + moment_of(bar.start.time_ns);
+  return bar.is_slice ? "Slice " + count_of(bar.number) + ", at " + moment_of(bar.start.time_ns)
+                      : "Frame " + count_of(bar.number);
 }
 
 void draw_time_overlay(const Ui& ui, Chart& chart) {

@@ -23,6 +23,8 @@ inline double time_of(const Moment& moment, const Place& resolved) {
 
 /// The tallest of the timeline's frames within a few pixels of the pointer, so that a thin spike is easy to hit.
 const FrameBar* frame_bar_near(const Ui& ui, const Chart& chart);
+/// At least as wide as a column of the timeline, since it may stand for all the frames in one.
+void draw_frame_bar(const Ui& ui, const Chart& chart, const FrameBar& bar, double value, Color color);
 std::string frame_name(const FrameBar& bar);
 
 /// Shades the gaps and the range, and draws the cursor.

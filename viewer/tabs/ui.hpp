@@ -20,9 +20,14 @@ struct ViewState {
   std::size_t notice = SIZE_MAX;
   std::uint64_t slow_position = 0;
   StackId frame_site{};
-  std::tuple<StackId, AllocatorId, std::string> leak;
+  /// The choice of a fault lasts until the cursor moves.
   format::FaultId fault{};
+  TimeQuery fault_time;
   std::optional<bool> has_logarithmic_frames;
+  /// The name of the series that the timeline shows alone.
+  std::optional<std::string> lone_series;
+  /// The presses of Down in this frame, less those of Up.
+  int row_step = 0;
   bool focuses_search = false;
   /// Where a drag over the timeline or the map began.
   double drag_time = 0;
@@ -32,6 +37,12 @@ struct ViewState {
   ImTextureID map_texture{};
   /// To be shown for a moment.
   std::optional<Notice> toast;
+
+  void choose_fault(format::FaultId id, const TimeQuery& time) {
+    fault = id;
+    fault_time = time;
+    stack_frame = {};
+  }
 };
 
 /// One frame's access to a capture. Drawing reads the scene, and writes what the user does into the request.
@@ -40,7 +51,13 @@ struct Ui {
   Request& request;
   ViewState& view;
   Platform& platform;
+  Settings& settings;
 
+  /// A divider of the tab that is shown.
+  Rect split(std::string_view name, Rect& area, Side side, float fraction) const {
+    const std::string tab(kTabNames[static_cast<std::size_t>(scene.request.tab)]);
+    return viewer::split(settings, (tab + '/').append(name), area, side, fraction);
+  }
   [[nodiscard]] bool has_range() const { return scene.range_start.has_value(); }
   [[nodiscard]] const AllocatorRow* allocator(AllocatorId id) const {
     const auto row = row_where(*scene.allocators, [&](const AllocatorRow& each) { return each.id == id; });
@@ -56,9 +73,9 @@ inline Color color_of(Tone tone) {
   return std::array{color::kMuted, color::kGood, color::kWarning, color::kDanger}[static_cast<std::size_t>(tone)];
 }
 
-/// A stack's first function of the user's, and its line.
+/// A stack's first function of the user's, its line and its callers.
 inline Cell site_cell(const CallStack& stack) {
-  return {.text = stack.site().function, .detail = stack.site().location, .keeps_end = true};
+  return {.text = stack.site().function, .detail = stack.site().location, .trail = stack.callers, .keeps_end = true};
 }
 
 inline Cell name_cell(const AllocatorRow& row) {

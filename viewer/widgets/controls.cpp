@@ -85,12 +85,15 @@ bool text_field(Rect area, const char* hint, std::string& text, bool takes_focus
   return is_entered;
 }
 
-void figure(Rect& row, std::string_view caption, std::string_view value, Color color) {
-  const float width = std::max({text_width(caption, Font::small), text_width(value, Font::large), px(56)});
-  if (width > row.width()) return;
-  Rect area = row.cut_left(width, px(26)).centred(width, px(42));
+Rect figure(Rect& row, std::string_view caption, std::string_view value, Color color) {
+  const float width = std::max({text_width(caption, Font::small), text_width(value, Font::large), px(84)});
+  if (width > row.width()) return {};
+  const Rect whole = row.cut_left(width, px(14)).centred(width, px(42));
+  fill(row.cut_left(1, px(14)).centred(1, px(34)), color::kGrid);
+  Rect area = whole;
   draw_text(area.cut_top(px(16)), caption, kCaption);
   draw_text(area, value, {.color = color, .font = Font::large});
+  return whole;
 }
 
 void property(Rect& area, std::string_view name, std::string_view value, Color color) {

@@ -52,8 +52,8 @@ void choice(Rect& row, Enum& value, std::initializer_list<std::string_view> opti
 /// Returns whether Enter was pressed in it.
 bool text_field(Rect area, const char* hint, std::string& text, bool takes_focus = false);
 
-/// A large number under its caption, from the left of a row.
-void figure(Rect& row, std::string_view caption, std::string_view value, Color color = color::kText);
+/// A large number under its caption, from the left of a row. Returns where it is.
+Rect figure(Rect& row, std::string_view caption, std::string_view value, Color color = color::kText);
 /// A name and its value on a line, from the top of an area.
 void property(Rect& area, std::string_view name, std::string_view value, Color color = color::kText);
 /// A swatch and its meaning, from the left of a row.

@@ -16,7 +16,7 @@ Panel::Panel(Rect area, std::string_view title) {
 
 Panel::~Panel() { ImGui::PopID(); }
 
-Rect split(const char* id, Rect& area, Side side, float fraction) {
+Rect split(Settings& settings, const std::string& name, Rect& area, Side side, float fraction) {
   const bool is_across = side == Side::left || side == Side::right;
   const float whole = is_across ? area.width() : area.height();
   const auto cut = [&](float amount) {
@@ -27,19 +27,20 @@ Rect split(const char* id, Rect& area, Side side, float fraction) {
       default: return area.cut_bottom(amount);
     }
   };
-  ImGuiStorage& storage = *ImGui::GetStateStorage();
-  fraction = storage.GetFloat(ImGui::GetID(id), fraction);
+  if (const auto moved = settings.splits.find(name); moved != settings.splits.end()) fraction = moved->second;
   const Rect piece = cut(whole * fraction);
   const Rect divider = cut(gap());
-  const Hit hit = hit_area(id, divider);
+  const Hit hit = hit_area(name, divider);
   if (hit.is_hovered || hit.is_held) {
     ImGui::SetMouseCursor(is_across ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
     fill(divider.inset(px(2), px(2)), color::kAccent);
   }
-  if (hit.is_held && whole > 0) {
-    const ImVec2 moved = ImGui::GetIO().MouseDelta;
-    const float growth = (is_across ? moved.x : moved.y) * (side == Side::left || side == Side::top ? 1.0F : -1.0F);
-    storage.SetFloat(ImGui::GetID(id), std::clamp(fraction + growth / whole, 0.12F, 0.85F));
+  const float moved = is_across ? ImGui::GetIO().MouseDelta.x : ImGui::GetIO().MouseDelta.y;
+  if (hit.is_double_clicked) {
+    settings.splits.erase(name);
+  } else if (hit.is_held && moved != 0 && whole > 0) {
+    const float growth = side == Side::left || side == Side::top ? moved : -moved;
+    settings.splits[name] = std::clamp(fraction + growth / whole, Settings::kLeastSplit, Settings::kMostSplit);
   }
   return piece;
 }
@@ -81,10 +82,11 @@ Hit ScrolledRows::selectable(std::size_t index, bool is_selected) const {
   return hit;
 }
 
-void ScrolledRows::reveal(std::size_t index) const {
+void ScrolledRows::reveal(std::size_t index, bool is_browsing) const {
   int& revealed = *ImGui::GetStateStorage()->GetIntRef(ImGui::GetID("revealed"), -1);
   if (revealed == static_cast<int>(index)) return;
   revealed = static_cast<int>(index);
+  if (is_browsing) return;
   const float top = static_cast<float>(index) * height_;
   if (top < ImGui::GetScrollY() || top + height_ > ImGui::GetScrollY() + ImGui::GetWindowHeight()) {
     ImGui::SetScrollY(std::max(0.0F, top - (ImGui::GetWindowHeight() > 3 * height_ ? height_ : 0)));

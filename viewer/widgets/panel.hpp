@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "viewer/state/settings.hpp"
 #include "viewer/widgets/controls.hpp"
 
 namespace heapwright::viewer {
@@ -22,8 +23,9 @@ class Panel {
 
 enum class Side : std::uint8_t { left, right, top, bottom };
 
-/// Cuts a piece off one side of `area`, behind a divider that the user can drag. It starts as `fraction` of the whole.
-Rect split(const char* id, Rect& area, Side side, float fraction);
+/// Cuts a piece off one side of `area`, behind a divider that the user can drag. It is `fraction` of the whole
+/// unless `settings` holds another under `name`, which is where a drag puts it.
+Rect split(Settings& settings, const std::string& name, Rect& area, Side side, float fraction);
 
 /// Says, in the middle of an area, that there is nothing to show and what would fill it.
 void empty_state(Rect area, std::string_view title, std::string_view explanation = {});
@@ -41,8 +43,8 @@ class ScrolledRows {
   [[nodiscard]] Rect row(std::size_t index) const;
   /// Draws a row's background and makes it respond to the mouse.
   [[nodiscard]] Hit selectable(std::size_t index, bool is_selected) const;
-  /// Scrolls to a row when it is another than the last time.
-  void reveal(std::size_t index) const;
+  /// Scrolls to a row when it is another than the last time, unless the user `is_browsing` the list.
+  void reveal(std::size_t index, bool is_browsing = false) const;
 
   /// What a scroll bar takes from the rows' width.
   static float bar_width(Rect area, std::size_t count, float height);

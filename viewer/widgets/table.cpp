@@ -1,10 +1,22 @@
 #include "viewer/widgets/table.hpp"
 
+#include <map>
 #include <numeric>
 #include <utility>
 
 namespace heapwright::viewer {
 namespace {
+
+struct RowOrder {
+  std::uint64_t serial = 0;
+  Sort sort;
+  std::vector<std::size_t> rows;
+};
+
+std::map<ImGuiID, RowOrder> table_orders;
+ImGuiID focused_table = 0;
+int table_step = 0;
+bool wants_all_rows = false;
 
 std::vector<float> column_widths(const std::vector<Column>& columns, float whole) {
   const auto text_columns = static_cast<float>(std::ranges::count(columns, 0.0F, &Column::width));
@@ -77,14 +89,22 @@ bool draw_cell(Rect area, const Cell& cell, bool is_text) {
     return false;
   }
   label_left(area, text, {.color = cell.color, .keeps_end = cell.keeps_end});
-  if (area.width() >= text_width(cell.detail, Font::small)) label(area, cell.detail, kCaption);
+  if (area.width() < text_width(cell.detail, Font::small)) return is_on_arrow;
+  if (!cell.detail.empty()) label_left(area, cell.detail, kCaption);
+  if (area.width() >= px(60)) label(area, cell.trail, {color::kFaint, Font::small});
   return is_on_arrow;
 }
 
-std::vector<std::size_t> row_order(const Table& table, Sort sort) {
-  std::vector<std::size_t> order(table.rows);
+/// Empty for the order that the rows come in.
+std::span<const std::size_t> row_order(ImGuiID id, const Table& table, Sort sort) {
+  if (table.sort != nullptr || sort.column < 0 || sort.column >= std::ssize(table.columns)) return {};
+  wants_all_rows |= table.rows.made < table.rows.total;
+  RowOrder& kept = table_orders[id];
+  if (table.rows.serial != 0 && kept.serial == table.rows.serial && kept.sort == sort) return kept.rows;
+
+  kept = {table.rows.serial, sort, std::vector<std::size_t>(table.rows.made)};
+  std::vector<std::size_t>& order = kept.rows;
   std::iota(order.begin(), order.end(), 0);
-  if (table.sort != nullptr || sort.column < 0 || sort.column >= std::ssize(table.columns)) return order;
   std::vector<std::pair<double, std::string>> keys;
   for (const std::size_t row : order) {
     Cell cell = std::move(table.cells(row)[sort.column]);
@@ -96,39 +116,65 @@ std::vector<std::size_t> row_order(const Table& table, Sort sort) {
   return order;
 }
 
+std::optional<TableClick> draw_rows(const ScrolledRows& rows, const Table& table, std::span<const std::size_t> order,
+                                    const std::vector<float>& widths) {
+  std::optional<TableClick> click;
+  for (std::size_t place = rows.first(); place < std::min(rows.end(), table.rows.made); ++place) {
+    const std::size_t shown = order.empty() ? place : order[place];
+    const Hit hit = rows.selectable(place, shown == table.selected);
+    Rect row = rows.row(place);
+    bool is_on_arrow = false;
+    for (std::size_t index = 0; const Cell& cell : table.cells(shown)) {
+      const Rect cell_area = row.cut_left(widths[index]).inset(px(5), 0);
+      if (widths[index] > 0) is_on_arrow |= draw_cell(cell_area, cell, table.columns[index].width == 0);
+      ++index;
+    }
+    if (hit.is_clicked) click = {shown, is_on_arrow};
+    if (hit.is_double_clicked && !is_on_arrow) click = {shown, true};
+  }
+  return click;
+}
+
 }  // namespace
+
+void set_table_step(int rows) { table_step = rows; }
+
+bool take_wish_for_all_rows() { return std::exchange(wants_all_rows, false); }
 
 std::optional<TableClick> draw_table(const char* id, Rect area, const Table& table) {
   ImGui::PushID(id);
   ImGuiStorage& storage = *ImGui::GetStateStorage();
-  Sort own_sort{storage.GetInt(ImGui::GetID("column"), -1), storage.GetBool(ImGui::GetID("reversed"))};
+  const ImGuiID table_id = ImGui::GetID("column");
+  Sort own_sort{storage.GetInt(table_id, -1), storage.GetBool(ImGui::GetID("reversed"))};
   Sort& sort = table.sort != nullptr ? *table.sort : own_sort;
+  const Sort earlier_sort = sort;
 
   area = area.inset(-px(5), 0);
+  const bool has_pointer = area.contains(ImGui::GetMousePos());
+  if (has_pointer) focused_table = table_id;
   const Rect header = area.cut_top(px(20), px(2));
-  const float width = area.width() - ScrolledRows::bar_width(area, table.rows, row_height());
+  const float width = area.width() - ScrolledRows::bar_width(area, table.rows.total, row_height());
   const std::vector<float> widths = column_widths(table.columns, width);
   draw_table_header(header, table, widths, sort);
-  storage.SetInt(ImGui::GetID("column"), sort.column);
+  storage.SetInt(table_id, sort.column);
   storage.SetBool(ImGui::GetID("reversed"), sort.is_reversed);
 
   std::optional<TableClick> click;
   {
-    const std::vector<std::size_t> order = row_order(table, sort);
-    const ScrolledRows rows("rows", area, table.rows, row_height());
-    if (const auto place = row_where(order, [&](std::size_t row) { return row == table.selected; }))
-      rows.reveal(*place);
-    for (std::size_t place = rows.first(); place < rows.end(); ++place) {
-      const Hit hit = rows.selectable(place, order[place] == table.selected);
-      Rect row = rows.row(place);
-      bool is_on_arrow = false;
-      for (std::size_t index = 0; const Cell& cell : table.cells(order[place])) {
-        const Rect cell_area = row.cut_left(widths[index]).inset(px(5), 0);
-        if (widths[index] > 0) is_on_arrow |= draw_cell(cell_area, cell, table.columns[index].width == 0);
-        ++index;
-      }
-      if (hit.is_clicked) click = {order[place], is_on_arrow};
-      if (hit.is_double_clicked && !is_on_arrow) click = {order[place], true};
+    const std::span<const std::size_t> order = row_order(table_id, table, sort);
+    const ScrolledRows rows("rows", area, table.rows.total, row_height());
+    if (sort != earlier_sort) ImGui::SetScrollY(0);
+    wants_all_rows |= table.rows.made < table.rows.total && rows.end() > table.rows.made / 2;
+    click = draw_rows(rows, table, order, widths);
+
+    const auto place =
+        order.empty() ? table.selected : row_where(order, [&](auto row) { return row == table.selected; });
+    const std::size_t next = place.value_or(0) + static_cast<std::size_t>(table_step);
+    if (place && next != place && next < table.rows.made && focused_table == table_id) {
+      click = {order.empty() ? next : order[next], false};
+      rows.reveal(next);
+    } else if (place) {
+      rows.reveal(*place, has_pointer);
     }
   }
   ImGui::PopID();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "viewer/state/list.hpp"
 #include "viewer/state/sort.hpp"
 #include "viewer/state/units.hpp"
 #include "viewer/widgets/panel.hpp"
@@ -23,6 +24,8 @@ struct Cell {
   std::string text;
   /// Follows the text, muted.
   std::string detail;
+  /// Follows the detail, faint, as far as there is room.
+  std::string_view trail;
   std::optional<double> value;
   Unit unit = Unit::count;
   Color color = color::kText;
@@ -42,10 +45,21 @@ Cell number(Number value, Unit unit = Unit::count, Color color = color::kText) {
   return {.value = static_cast<double>(value), .unit = unit, .color = value == 0 ? color::kFaint : color};
 }
 
+struct RowCount {
+  RowCount(std::size_t rows) : made(rows), total(rows) {}
+  template <class Row>
+  RowCount(const List<Row>& list) : made(list.size()), total(list.total), serial(list.serial) {}
+
+  std::size_t made;
+  std::size_t total;
+  /// As in List; 0 for rows that may differ in each frame.
+  std::uint64_t serial = 0;
+};
+
 struct Table {
   /// When there is too little room, numeric columns are left out from the right.
   std::vector<Column> columns;
-  std::size_t rows = 0;
+  RowCount rows;
   std::function<std::vector<Cell>(std::size_t row)> cells;
   std::optional<std::size_t> selected;
   /// Where to put the order that the user asks for, if the rows come sorted. Otherwise the table sorts them.
@@ -59,6 +73,11 @@ struct TableClick {
 };
 
 std::optional<TableClick> draw_table(const char* id, Rect area, const Table& table);
+
+/// In this frame, the table that the pointer was last on takes a click so many rows from its selected one.
+void set_table_step(int rows);
+/// Whether a table has been sorted, or scrolled towards rows that were not made, since the last call.
+bool take_wish_for_all_rows();
 
 /// The index of the first row that satisfies `matches`.
 template <class Rows, class Predicate>

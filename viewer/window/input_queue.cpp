@@ -13,6 +13,8 @@ char32_t key_of(int code, int scancode, bool has_control) {
   switch (code) {
     case GLFW_KEY_LEFT: return key::kLeft;
     case GLFW_KEY_RIGHT: return key::kRight;
+    case GLFW_KEY_UP: return key::kUp;
+    case GLFW_KEY_DOWN: return key::kDown;
     case GLFW_KEY_HOME: return key::kHome;
     case GLFW_KEY_END: return key::kEnd;
     case GLFW_KEY_ESCAPE: return key::kEscape;

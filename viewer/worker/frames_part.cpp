@@ -1,5 +1,3 @@
-#include <bit>
-
 #include "analysis/questions/sites.hpp"
 #include "viewer/worker/parts.hpp"
 
@@ -10,73 +8,100 @@ bool touches(TimeSpan span, std::uint64_t start_ns, std::uint64_t end_ns) {
   return static_cast<double>(end_ns) > span.from && static_cast<double>(start_ns) < span.to;
 }
 
-/// A few hundred equal slices. Their length is a multiple of the timeline's own step, so that its counts are exact for
-/// them. Their positions are not set.
-std::vector<FrameBar> slices_of(const analysis::Capture& capture, TimeSpan span) {
-  const std::uint64_t step_ns = std::max(capture.timelines().resolution_ns(analysis::Timelines::kAll, 0),
-                                         std::bit_ceil(whole_ns(span.length() / 400)));
-  std::vector<FrameBar> slices;
-  analysis::Sample last;
-  for (const analysis::Sample& sample : capture.timelines().samples(analysis::Timelines::kAll)) {
-    const std::uint64_t start_ns = sample.time_ns / step_ns * step_ns;
-    if (touches(span, start_ns, start_ns + step_ns) && sample.allocations > 0) {
-      if (slices.empty() || slices.back().start.time_ns != start_ns) {
-        slices.push_back({.start = {.time_ns = start_ns}, .end = {.time_ns = start_ns + step_ns}});
-      }
-      slices.back().allocations += sample.allocations - last.allocations;
-      slices.back().releases += sample.releases - last.releases;
-    }
-    last = sample;
+FrameBar frame_bar(const analysis::FrameTotals& frame, bool is_slice) {
+  // A slice stops short of the time at which the next begins.
+  return {.number = frame.frame,
+          .is_slice = is_slice,
+          .start = {frame.range.from, frame.start_ns, is_slice ? 0 : frame.frame},
+          .end = {frame.range.to, frame.end_ns - (is_slice ? 1 : 0), is_slice ? 0 : frame.frame},
+          .allocations = frame.allocations,
+          .releases = frame.releases,
+          .bytes = frame.bytes};
+}
+
+/// For one that the capture's log does not have: it was thinned out, is empty or has not ended. Nothing in a gap.
+std::optional<FrameBar> replayed_frame(const Context& context, std::uint64_t number) {
+  const analysis::Capture& capture = context.capture;
+  const bool is_slice = !has_frames(capture);
+  const std::uint64_t slice_ns = capture.slices().slice_ns();
+  const auto end_of = [&](std::uint64_t frame) {
+    return is_slice ? capture.position_at_time((frame + 1) * slice_ns - 1) : capture.position_after_frame(frame);
+  };
+  const auto from = number == 0 ? 0 : end_of(number - 1);
+  if (!from) return std::nullopt;
+
+  analysis::Cursor cursor(capture);
+  const analysis::State& first = cursor.seek(*from, context.progress);
+  if (!first.is_known()) return std::nullopt;
+  const analysis::Totals before = first.all();
+  const std::uint64_t start_ns = is_slice ? number * slice_ns : first.time_ns();
+  const analysis::State& last = cursor.seek(end_of(number).value_or(capture.head().position()), context.progress);
+  const std::uint64_t end_ns = is_slice ? start_ns + slice_ns : last.time_ns();
+  const auto is_inside = [&](const analysis::GapSpan& gap) { return gap.from_ns >= start_ns && gap.from_ns < end_ns; };
+  if (std::ranges::any_of(capture.status().gaps, is_inside)) return std::nullopt;
+  return frame_bar({.frame = number,
+                    .range = {*from, last.position()},
+                    .start_ns = start_ns,
+                    .end_ns = end_ns,
+                    .allocations = last.all().allocations - before.allocations,
+                    .bytes = last.all().allocated_bytes - before.allocated_bytes,
+                    .releases = last.all().releases - before.releases},
+                   is_slice);
+}
+
+std::optional<FrameBar> frame_at_cursor(const Context& context, std::span<const FrameBar> known) {
+  const std::uint64_t number =
+      has_frames(context.capture) ? context.cursor.frame : context.cursor.time_ns / context.capture.slices().slice_ns();
+  const auto found = std::ranges::lower_bound(known, number, {}, &FrameBar::number);
+  return found != known.end() && found->number == number ? *found : replayed_frame(context, number);
+}
+
+/// As `heapwright frames` takes it, so with the empty slices between those that are listed.
+std::uint64_t median_allocations(const Context& context, std::span<const FrameBar> bars) {
+  analysis::LatencyHistogram counts;
+  for (const FrameBar& bar : bars)
+    counts.add(static_cast<std::uint32_t>(std::min<std::uint64_t>(bar.allocations, UINT32_MAX)));
+  if (bars.front().is_slice && frame_log(context.capture).frames_per_entry == 1) {
+    counts.add_to_bucket(0, bars.back().number - bars.front().number + 1 - bars.size());
   }
-  return slices;
+  return counts.percentile_ns(0.5);
 }
 
 }  // namespace
 
 std::vector<FrameBar> frame_bars(const analysis::Capture& capture, TimeSpan span) {
-  if (capture.frames().entries.empty()) return slices_of(capture, span);
   std::vector<FrameBar> bars;
-  for (const analysis::FrameTotals& frame : capture.frames().entries) {
-    if (frame.is_partial || !touches(span, frame.start_ns, frame.end_ns)) continue;
-    bars.push_back({frame.frame,
-                    {frame.range.from, frame.start_ns, frame.frame},
-                    {frame.range.to, frame.end_ns, frame.frame},
-                    frame.allocations,
-                    frame.releases,
-                    frame.bytes});
-  }
+  const auto add = [&](const analysis::FrameTotals& frame) {
+    if (frame.is_partial || !touches(span, frame.start_ns, frame.end_ns)) return;
+    bars.push_back(frame_bar(frame, !has_frames(capture)));
+  };
+  std::ranges::for_each(frame_log(capture).entries, add);
+  if (!has_frames(capture) && capture.slices().open().allocations > 0) add(capture.slices().open());
   return bars;
 }
 
-FramesScene make_frames(const Context& context, TimeSpan window, const FramesQuery& query) {
-  const std::vector<FrameBar> shown = frame_bars(context.capture, window);
-  std::vector<FrameBar> bars = shown;
+FramesScene make_frames(const Context& context, TimeSpan window, const FramesQuery& query, bool is_cursor_placed) {
   if (context.range_start) {
-    const TimeSpan range{static_cast<double>(context.range_start->time_ns),
-                         static_cast<double>(context.cursor.time_ns)};
-    if (!context.capture.frames().entries.empty()) bars = frame_bars(context.capture, range);
-    std::erase_if(bars, [&](const FrameBar& bar) { return !touches(range, bar.start.time_ns, bar.end.time_ns); });
+    window = {static_cast<double>(context.range_start->time_ns), static_cast<double>(context.cursor.time_ns)};
   }
-  FramesScene scene{.count = bars.size(), .frames_per_entry = context.capture.frames().frames_per_entry};
+  std::vector<FrameBar> bars = frame_bars(context.capture, window);
+  FramesScene scene{.count = bars.size(), .frames_per_entry = frame_log(context.capture).frames_per_entry};
+  scene.is_at_cursor = is_cursor_placed && !context.range_start && context.capture.head().all().allocations > 0;
+  if (scene.is_at_cursor) scene.selected = frame_at_cursor(context, bars);
   if (bars.empty()) return scene;
 
-  std::ranges::stable_sort(bars, std::greater{}, &FrameBar::allocations);
-  scene.median_allocations = bars[bars.size() / 2].allocations;
-  scene.selected = bars.front();
-  for (const FrameBar& bar : shown) {
-    if (query.time_ns > bar.start.time_ns && query.time_ns <= bar.end.time_ns) scene.selected = bar;
+  scene.median_allocations = median_allocations(context, bars);
+  std::ranges::stable_sort(bars, std::greater{},
+                           [](const FrameBar& bar) { return std::pair(bar.allocations, bar.bytes); });
+  if (!scene.is_at_cursor) {
+    const auto chosen = std::ranges::find_if(bars, [&](const FrameBar& bar) { return bar.number == query.number; });
+    scene.selected = context.range_start && chosen != bars.end() ? *chosen : bars.front();
   }
-  if (!scene.selected->bytes) {
-    const std::uint64_t start_ns = scene.selected->start.time_ns;
-    scene.selected->start.position = start_ns == 0 ? 0 : context.capture.position_at_time(start_ns - 1);
-    scene.selected->end.position = context.capture.position_at_time(scene.selected->end.time_ns - 1);
-  }
-  bars.resize(std::min(bars.size(), kMostRows));
-  scene.busiest = std::move(bars);
+  scene.busiest = context.list(bars, std::identity{});
   return scene;
 }
 
-std::vector<SiteRow> make_frame_sites(const Context& context, const FrameBar& frame) {
+List<SiteRow> make_frame_sites(const Context& context, const FrameBar& frame) {
   std::vector<SiteCount> sites;
   for (const analysis::SiteTotals& site :
        analysis::site_totals(context.capture, {frame.start.position, frame.end.position}, {}, context.progress)) {
@@ -84,10 +109,8 @@ std::vector<SiteRow> make_frame_sites(const Context& context, const FrameBar& fr
     sites.push_back({site.allocator, site.stack, static_cast<std::uint64_t>(site.allocations),
                      static_cast<std::uint64_t>(site.allocated_bytes)});
   }
-  std::vector<SiteRow> rows;
-  for (const SiteCount& site : merged_sites(context, sites, &SiteCount::blocks))
-    rows.push_back(site_row(context, site));
-  return rows;
+  return context.list(merged_sites(context, sites, &SiteCount::blocks),
+                      [&](const SiteCount& site) { return site_row(context, site); });
 }
 
 }  // namespace heapwright::viewer

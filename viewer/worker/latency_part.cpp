@@ -1,5 +1,6 @@
 #include "analysis/questions/slow_operations.hpp"
 #include "analysis/report/text.hpp"
+#include "viewer/state/units.hpp"
 #include "viewer/worker/parts.hpp"
 
 namespace heapwright::viewer {
@@ -23,13 +24,26 @@ std::vector<analysis::SlowOperation> slow_operations(const Context& context, All
   return analysis::slowest_operations(context.capture, context.range(), slow, context.progress);
 }
 
+/// The game keeps the histograms, so they also count operations whose events the capture missed.
+std::string unlisted_operations(const Context& context) {
+  const std::uint64_t from_ns = context.range_start ? context.range_start->time_ns : 0;
+  std::string text;
+  for (const analysis::GapSpan& gap : context.capture.status().gaps) {
+    const std::uint64_t to_ns = gap.to_ns.value_or(context.capture.end_ns());
+    if (to_ns <= from_ns || gap.from_ns > context.cursor.time_ns) continue;
+    if (gap.from_ns != 0) return "Operations in gaps are counted in the histograms, but not listed";
+    text = "Only since attaching at " + moment_of(to_ns) + "; the histograms count from the start";
+  }
+  return text;
+}
+
 }  // namespace
 
 LatencyScene make_latency(const Context& context, const LatencyQuery& query,
                           const std::vector<AllocatorRow>& allocators) {
   const AllocatorRow* row = chosen_row(allocators, query.allocator, [](const AllocatorRow&) { return true; });
   if (row == nullptr) return {};
-  LatencyScene scene{.allocator = row->id};
+  LatencyScene scene{.allocator = row->id, .unlisted = unlisted_operations(context)};
   for (const AllocatorRow& each : allocators) {
     scene.p99_ns.push_back(histogram_of(context, each.id, Operation::allocate).percentile_ns(0.99));
   }

@@ -34,9 +34,9 @@ HeapShape heap_shape(const Context& context, AllocatorId heap, const analysis::L
   for (const analysis::HoleClass& sizes : report.classes) {
     shape.classes.push_back({sizes.from_bytes, sizes.holes, sizes.bytes});
   }
-  for (const analysis::Pin& pin : std::span(report.pins).first(std::min(report.pins.size(), kMostRows))) {
-    shape.pins.push_back({site_row(context, {heap, pin.stack, pin.blocks, pin.bytes}), pin.largest_free_bytes_without});
-  }
+  shape.pins = context.list(report.pins, [&](const analysis::Pin& pin) {
+    return HeapShape::Pin{site_row(context, {heap, pin.stack, pin.blocks, pin.bytes}), pin.largest_free_bytes_without};
+  });
   return shape;
 }
 
@@ -111,7 +111,8 @@ MapScene MapBuilder::build(const Context& context, const ChartWindow& window, co
   const MapLine& line = *shared_line;
 
   MapScene scene{.heap = heap,
-                 .shape = shape_.get([&] { return heap_shape(context, heap, layout, line); }, heap, context.cursor),
+                 .shape = shape_.get([&] { return heap_shape(context, heap, layout, line); }, heap, context.cursor,
+                                     context.most_rows),
                  .line = shared_line,
                  .site = query.site ? context.stacks.get(*query.site) : nullptr,
                  .selected = item_at(context, layout, line, query.selected_address),

@@ -18,7 +18,7 @@ class MapBuilder {
   AllocatorId default_heap_{};
   Memo<analysis::Layout, AllocatorId, Place> layout_;
   Memo<MapLine, AllocatorId, Place> line_;
-  Memo<HeapShape, AllocatorId, Place> shape_;
+  Memo<HeapShape, AllocatorId, Place, std::size_t> shape_;
   Memo<MapPicture, AllocatorId, Place, std::optional<Place>, MapGrid, MapViewport, Coloring, std::optional<StackId>>
       picture_;
 };

@@ -37,7 +37,7 @@ AllocatorRow allocator_row(const Context& context, const analysis::AllocatorStat
           .change = is_pool ? change(now.live_blocks, before.live_blocks) : change(now.live_bytes, before.live_bytes)};
 }
 
-std::vector<OverviewScene::Tag> tag_totals(const Context& context) {
+List<OverviewScene::Tag> tag_totals(const Context& context) {
   std::map<format::NameId, OverviewScene::Tag> by_tag;
   for (const analysis::LiveGroup& group : live_groups(context.state, context.definitions, analysis::GroupBy::tag)) {
     by_tag[group.tag] = {{}, group.blocks, group.bytes, change(group.bytes, 0)};
@@ -53,21 +53,19 @@ std::vector<OverviewScene::Tag> tag_totals(const Context& context) {
     tags.push_back(std::move(tag));
   }
   std::ranges::stable_sort(tags, std::greater{}, &OverviewScene::Tag::bytes);
-  tags.resize(std::min(tags.size(), kMostRows));
-  return tags;
+  return context.list(tags, std::identity{});
 }
 
-std::vector<SiteRow> largest_sites(const Context& context) {
+List<SiteRow> largest_sites(const Context& context) {
   std::vector<analysis::SiteTotals> totals = context.site_totals();
   std::erase_if(totals, [](const analysis::SiteTotals& site) { return site.live_bytes == 0; });
   totals = analysis::merge_sites(totals, context.stacks.symbols());
-  std::vector<SiteRow> rows;
-  for (const analysis::SiteTotals& site : analysis::top_sites(totals, &analysis::SiteTotals::live_bytes, 100)) {
-    rows.push_back(site_row(
-        context, {site.allocator, site.stack, static_cast<std::uint64_t>(std::max<std::int64_t>(0, site.live_blocks)),
-                  static_cast<std::uint64_t>(site.live_bytes)}));
-  }
-  return rows;
+  totals = analysis::top_sites(std::move(totals), &analysis::SiteTotals::live_bytes);
+  std::erase_if(totals, [](const analysis::SiteTotals& site) { return site.live_bytes < 0; });
+  return context.list(totals, [&](const analysis::SiteTotals& site) {
+    const auto blocks = static_cast<std::uint64_t>(std::max<std::int64_t>(0, site.live_blocks));
+    return site_row(context, {site.allocator, site.stack, blocks, static_cast<std::uint64_t>(site.live_bytes)});
+  });
 }
 
 }  // namespace

@@ -20,7 +20,20 @@ struct Context {
   const analysis::State* before;
   std::optional<Place> range_start;
   const analysis::Progress& progress;
+  std::size_t most_rows;
 
+  /// A row for each of the first `most_rows` items.
+  template <class Item, class MakeRow>
+  [[nodiscard]] auto list(const std::vector<Item>& items, MakeRow make_row) const {
+    List<std::remove_cvref_t<decltype(make_row(items[0]))>> rows;
+    rows.total = items.size();
+    for (const Item& item : std::span(items).first(std::min(items.size(), most_rows))) rows.push_back(make_row(item));
+    return rows;
+  }
+  /// True if there is no range.
+  [[nodiscard]] bool is_in_range(std::uint64_t time_ns) const {
+    return !range_start || (time_ns >= range_start->time_ns && time_ns <= cursor.time_ns);
+  }
   [[nodiscard]] analysis::Range range() const { return {range_start ? range_start->position : 0, cursor.position}; }
   /// Over range().
   [[nodiscard]] std::vector<analysis::SiteTotals> site_totals() const;
@@ -54,7 +67,7 @@ struct AllocatorGroup {
 };
 std::vector<AllocatorGroup> allocator_groups(const analysis::Capture& capture);
 
-/// Adds up the rows that have the same allocator and lines, and keeps the first kMostRows by `measure`.
+/// Adds up the rows that have the same allocator and lines, and puts those with the most of `measure` first.
 struct SiteCount {
   AllocatorId allocator{};
   StackId stack{};
@@ -77,12 +90,16 @@ PoolScene make_pool(const Context& context, const ChartWindow& window, const Poo
                     const std::vector<AllocatorRow>& allocators);
 LatencyScene make_latency(const Context& context, const LatencyQuery& query,
                           const std::vector<AllocatorRow>& allocators);
+inline bool has_frames(const analysis::Capture& capture) { return capture.head().frame() > 0; }
+inline const analysis::FrameLog& frame_log(const analysis::Capture& capture) {
+  return has_frames(capture) ? capture.frames() : capture.slices().ended();
+}
 /// The frames that touch a span of time, or with no frames in the capture its slices.
 std::vector<FrameBar> frame_bars(const analysis::Capture& capture, TimeSpan span);
-std::vector<SiteRow> make_frame_sites(const Context& context, const FrameBar& frame);
+List<SiteRow> make_frame_sites(const Context& context, const FrameBar& frame);
 /// Without the selected frame's sites.
-FramesScene make_frames(const Context& context, TimeSpan window, const FramesQuery& query);
-LeaksScene make_leaks(const Context& context, bool is_growing);
+FramesScene make_frames(const Context& context, TimeSpan window, const FramesQuery& query, bool is_cursor_placed);
+LeaksScene make_leaks(const Context& context, const ChartWindow& window, const LeakChoice& choice, bool is_growing);
 std::vector<FaultRow> make_faults(const Context& context);
 SourceScene make_source(const SourceQuery& query);
 

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "analysis/model/layout.hpp"
 #include "analysis/questions/pool_sizes.hpp"
 #include "viewer/worker/parts.hpp"
@@ -46,7 +48,11 @@ void add_slots(PoolScene& scene, const Context& context, const analysis::Layout&
       if (slot >= slots) continue;
       PoolScene::Cell& cell = scene.cells[slot / scene.slots_per_cell];
       ++(block->is_held ? cell.pending : cell.active);
-      if (query.site && block->is_live() && context.stacks.symbols().group(block->stack) == query.site) ++cell.of_site;
+      if (!block->is_live()) continue;
+      if (query.site && context.stacks.symbols().group(block->stack) == query.site) ++cell.of_site;
+      if (cell.stack && context.age_ns(block->born_ns) <= cell.oldest_age_ns) continue;
+      cell.stack = context.stacks.get(block->stack);
+      cell.oldest_age_ns = context.age_ns(block->born_ns);
     }
     first_slot += region.extent / stride;
   }
@@ -56,13 +62,16 @@ void add_borrowers(PoolScene& scene, const Context& context, const analysis::Lay
   const std::uint64_t since_ns = context.range_start ? context.range_start->time_ns : 0;
   std::vector<SiteCount> objects;
   for (const analysis::PlacedBlock& block : layout.blocks) {
-    if (block.is_live() && block.born_ns >= since_ns) {
-      objects.push_back({scene.pool, block.stack, 1, block.size, block.born_ns});
-    }
+    if (!block.is_live() || block.born_ns < since_ns) continue;
+    objects.push_back({scene.pool, block.stack, 1, block.size, block.born_ns});
+    const auto age_class =
+        static_cast<std::size_t>(std::bit_width(std::max(PoolScene::kLeastAgeNs, context.age_ns(block.born_ns))) - 1);
+    scene.objects_by_age.resize(std::max(scene.objects_by_age.size(), age_class + 1));
+    ++scene.objects_by_age[age_class];
   }
-  for (const SiteCount& site : merged_sites(context, objects, &SiteCount::blocks)) {
-    scene.borrowers.push_back({site_row(context, site), context.age_ns(site.oldest_born_ns)});
-  }
+  scene.borrowers = context.list(merged_sites(context, objects, &SiteCount::blocks), [&](const SiteCount& site) {
+    return PoolScene::Borrower{site_row(context, site), context.age_ns(site.oldest_born_ns)};
+  });
 }
 
 }  // namespace

@@ -72,11 +72,10 @@ void SceneBuilder::build_tab(Scene& scene, const Context& context, const ChartWi
   const std::optional<Place>& start = scene.range_start;
   const Place& at = scene.cursor;
   const std::uint64_t revision = context.definitions.revision();
-  // Findings depend on the cursor only as the end of a range.
-  const Position range_end = start ? at.position : 0;
+  const std::size_t rows = context.most_rows;
   switch (request.tab) {
     case Tab::overview:
-      scene.overview = overview_.get([&] { return make_overview(context, allocators); }, at, start);
+      scene.overview = overview_.get([&] { return make_overview(context, allocators); }, at, start, rows);
       scene.notices = std::make_shared<std::vector<Notice>>(make_notices(context, scene.summary));
       break;
     case Tab::heap_map:
@@ -84,31 +83,39 @@ void SceneBuilder::build_tab(Scene& scene, const Context& context, const ChartWi
       break;
     case Tab::pools:
       scene.pool = pool_.get([&] { return make_pool(context, window, request.pool, allocators); }, at, start,
-                             request.pool, scene.timeline);
+                             request.pool, scene.timeline, rows);
       break;
     case Tab::latency:
       scene.latency =
           latency_.get([&] { return make_latency(context, request.latency, allocators); }, at, start, request.latency);
       break;
     case Tab::call_sites:
-      scene.sites = site_nodes_.get([&] { return sites_.build(context, request.sites); }, at, start, request.sites);
+      scene.sites =
+          site_nodes_.get([&] { return sites_.build(context, request.sites); }, at, start, request.sites, rows);
       break;
     case Tab::frames: {
-      FramesScene frames = make_frames(context, window.span, request.frames);
-      if (const auto& frame = frames.selected) {
-        frames.sites = *frame_sites_.get([&] { return make_frame_sites(context, *frame); }, frame->start.position,
-                                         frame->end.position);
-      }
-      scene.frames = std::make_shared<FramesScene>(std::move(frames));
+      const bool is_placed = !request.time.cursor.is_latest();
+      const auto make = [&] {
+        FramesScene frames = make_frames(context, window.span, request.frames, is_placed);
+        if (const auto& frame = frames.selected) {
+          frames.sites = *frame_sites_.get([&] { return make_frame_sites(context, *frame); }, frame->start.position,
+                                           frame->end.position, rows);
+        }
+        return frames;
+      };
+      scene.frames = frames_.get(make, at, start, request.frames, is_placed, scene.timeline, rows);
       break;
     }
     case Tab::leaks: {
       const bool is_growing = scene.summary.is_growing;
-      scene.leaks = leaks_.get([&] { return make_leaks(context, is_growing); }, start, range_end, revision,
-                               start ? scene.summary.end.position : 0, is_growing);
+      scene.leaks = leaks_.get([&] { return make_leaks(context, window, request.leak, is_growing); }, at, start,
+                               request.leak, is_growing, scene.timeline, rows);
       break;
     }
-    case Tab::faults: scene.faults = faults_.get([&] { return make_faults(context); }, start, range_end, revision);
+    case Tab::faults:
+      // The rows depend on the cursor only as the end of a range.
+      scene.faults = faults_.get([&] { return make_faults(context); }, start, start ? std::optional(at) : std::nullopt,
+                                 revision, scene.summary.end.time_ns);
   }
 }
 
@@ -144,7 +151,8 @@ Scene SceneBuilder::build(const Request& request, const std::optional<analysis::
   }
 
   const analysis::Definitions& definitions = capture_.definitions();
-  const Context context{capture_, definitions, stacks_, state, scene.cursor, before, scene.range_start, progress};
+  const std::size_t rows = request.whole_lists_in == request.tab ? SIZE_MAX : kFirstRows;
+  const Context context{capture_, definitions, stacks_, state, scene.cursor, before, scene.range_start, progress, rows};
   const ChartWindow window = chart_window(scene, progress);
   scene.timeline = timeline_.get([&] { return make_timeline(window); }, window.span, window.columns,
                                  summary.end.position, definitions.revision(), scene.is_final);

@@ -44,13 +44,14 @@ class SceneBuilder {
   Memo<FindingCounts, std::size_t, std::size_t> findings_;
   std::array<Memo<SourceScene, SourceQuery>, kSourcePanes> sources_;
   AtCursor<std::vector<AllocatorRow>, std::uint64_t> allocators_;
-  AtCursor<OverviewScene> overview_;
-  AtCursor<PoolScene, PoolQuery, std::shared_ptr<const TimelineScene>> pool_;
+  AtCursor<OverviewScene, std::size_t> overview_;
+  AtCursor<PoolScene, PoolQuery, std::shared_ptr<const TimelineScene>, std::size_t> pool_;
   AtCursor<LatencyScene, LatencyQuery> latency_;
-  AtCursor<SitesScene, SitesQuery> site_nodes_;
-  Memo<std::vector<SiteRow>, Position, Position> frame_sites_;
-  Memo<LeaksScene, std::optional<Place>, Position, std::uint64_t, Position, bool> leaks_;
-  Memo<std::vector<FaultRow>, std::optional<Place>, Position, std::uint64_t> faults_;
+  AtCursor<SitesScene, SitesQuery, std::size_t> site_nodes_;
+  AtCursor<FramesScene, FramesQuery, bool, std::shared_ptr<const TimelineScene>, std::size_t> frames_;
+  Memo<List<SiteRow>, Position, Position, std::size_t> frame_sites_;
+  AtCursor<LeaksScene, LeakChoice, bool, std::shared_ptr<const TimelineScene>, std::size_t> leaks_;
+  Memo<std::vector<FaultRow>, std::optional<Place>, std::optional<Place>, std::uint64_t, std::uint64_t> faults_;
 };
 
 }  // namespace heapwright::viewer

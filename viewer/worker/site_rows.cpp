@@ -29,7 +29,6 @@ std::vector<SiteCount> merged_sites(const Context& context, const std::vector<Si
   merged.reserve(by_lines.size());
   for (const auto& [key, site] : by_lines) merged.push_back(site);
   std::ranges::stable_sort(merged, std::greater{}, measure);
-  merged.resize(std::min(merged.size(), kMostRows));
   return merged;
 }
 

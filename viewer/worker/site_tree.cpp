@@ -8,7 +8,6 @@
 namespace heapwright::viewer {
 namespace {
 
-constexpr std::size_t kMostTreeNodes = 3000;
 constexpr double kNarrowestBox = 1.0 / 400;
 
 }  // namespace
@@ -70,23 +69,20 @@ std::vector<std::uint32_t> SiteTree::sorted_children(const Node& node, Sort sort
   return children;
 }
 
-void SiteTree::add_rows(SitesScene& scene, const Node& parent, const SitesQuery& query,
-                        bool is_on_heaviest_path) const {
+void SiteTree::add_rows(SitesScene& scene, const Node& parent, const SitesQuery& query, bool is_on_heaviest_path,
+                        std::size_t most_rows) const {
   for (const std::uint32_t child : sorted_children(parent, query.sort)) {
-    scene.is_cut = scene.nodes.size() == kMostTreeNodes;
-    if (scene.is_cut) return;
     const Node& node = nodes_[child];
     const bool starts_open = is_on_heaviest_path && node.heaviest == parent.heaviest;
     const bool is_open = starts_open != query.toggled.contains(node.id);
-    scene.nodes.push_back(shown(node));
-    scene.nodes.back().is_expanded = is_open;
-    if (is_open) add_rows(scene, node, query, starts_open);
+    if (scene.nodes.total++ < most_rows) scene.nodes.emplace_back(shown(node)).is_expanded = is_open;
+    if (is_open) add_rows(scene, node, query, starts_open, most_rows);
   }
 }
 
-SitesScene SiteTree::table(const SitesQuery& query, bool opens_heaviest_path) const {
+SitesScene SiteTree::table(const SitesQuery& query, bool opens_heaviest_path, std::size_t most_rows) const {
   SitesScene scene{.totals = nodes_[0].totals};
-  add_rows(scene, nodes_[0], query, opens_heaviest_path);
+  add_rows(scene, nodes_[0], query, opens_heaviest_path, most_rows);
   return scene;
 }
 

@@ -21,7 +21,8 @@ class SiteTree {
   void add(std::span<const std::string_view> path, StackId stack, const Totals& totals);
 
   /// The open rows. At first the heaviest path is open, if `opens_heaviest_path`.
-  [[nodiscard]] SitesScene table(const SitesQuery& query, bool opens_heaviest_path) const;
+  [[nodiscard]] SitesScene table(const SitesQuery& query, bool opens_heaviest_path,
+                                 std::size_t most_rows = SIZE_MAX) const;
   /// The boxes that are wide enough to see. Over a range, only sites that grew have any width.
   [[nodiscard]] SitesScene flame_graph(NodeId focus) const;
 
@@ -51,7 +52,8 @@ class SiteTree {
   [[nodiscard]] const Node& node_or_root(NodeId id) const;
   [[nodiscard]] SitesScene::Node shown(const Node& node) const;
   [[nodiscard]] std::vector<std::uint32_t> sorted_children(const Node& node, Sort sort) const;
-  void add_rows(SitesScene& scene, const Node& parent, const SitesQuery& query, bool is_on_heaviest_path) const;
+  void add_rows(SitesScene& scene, const Node& parent, const SitesQuery& query, bool is_on_heaviest_path,
+                std::size_t most_rows) const;
   void add_boxes(SitesScene& scene, const Node& parent, double left, double scale) const;
 
   std::size_t measure_;

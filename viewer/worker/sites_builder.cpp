@@ -7,7 +7,7 @@ const std::vector<std::string_view>& SitesBuilder::functions_of(const Context& c
   if (!is_new) return entry->second;
   const StackRef whole = context.stacks.get(stack);
   for (std::size_t index = whole->first_user_frame; index < whole->end_of_user_frames; ++index) {
-    entry->second.emplace_back(*names_.insert(whole->frames.at(index).function).first);
+    entry->second.emplace_back(*names_.insert(whole->frames.at(index)->function).first);
   }
   return entry->second;
 }
@@ -41,8 +41,8 @@ SitesScene SitesBuilder::build(const Context& context, const SitesQuery& query) 
   const SiteTree& tree =
       *tree_.get(grow, range.from, range.to, query.allocator, is_bottom_up, query.measure, query.search);
 
-  SitesScene scene =
-      query.view == SitesView::flame_graph ? tree.flame_graph(query.focus) : tree.table(query, !is_bottom_up);
+  SitesScene scene = query.view == SitesView::flame_graph ? tree.flame_graph(query.focus)
+                                                          : tree.table(query, !is_bottom_up, context.most_rows);
   if (scene.nodes.empty()) return scene;
   const SiteTree::Choice choice = tree.heaviest_stack(query.selected);
   scene.stack = context.stacks.get(choice.stack);

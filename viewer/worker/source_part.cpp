@@ -38,6 +38,7 @@ SourceScene make_source(const SourceQuery& query) {
     if (number >= scene.first_line) scene.lines.push_back(displayed_line(line));
   }
   if (scene.first_line + scene.lines.size() <= query.line) scene.lines.clear();
+  for (const std::string& each : scene.lines) scene.runs.push_back(syntax_runs(each));
   return scene;
 }
 

@@ -5,7 +5,7 @@
 namespace heapwright::viewer {
 namespace {
 
-constexpr std::size_t kMostKeptStacks = 8192;
+constexpr std::size_t kCallersNamed = 3;
 
 StackFrame stack_frame(const analysis::SourceFrame& frame) {
   const std::string location = analysis::location_text(frame);
@@ -18,18 +18,44 @@ StackFrame stack_frame(const analysis::SourceFrame& frame) {
           .is_inlined = frame.inlined};
 }
 
+/// "‹ Level::load:25 ‹ Game::update:17", without outer namespaces.
+std::string callers_text(std::span<const analysis::SourceFrame> user_frames) {
+  std::string text;
+  for (std::size_t index = 1, named = 0; index < user_frames.size() && named < kCallersNamed; ++index) {
+    const analysis::SourceFrame& frame = user_frames[index];
+    if (frame.function.empty() || frame.function.starts_with("std::")) continue;
+    const std::string whole = analysis::function_text(frame);
+    std::string_view name = whole;
+    for (std::size_t scope = name.find("::"); scope < name.find_first_of("<({"); scope = name.find("::")) {
+      if (name.find("::", scope + 2) >= name.find_first_of("<({")) break;
+      name.remove_prefix(scope + 2);
+    }
+    text.append(named++ == 0 ? "‹ " : "  ‹ ").append(name);
+    if (frame.line != 0) text += ':' + std::to_string(frame.line);
+  }
+  return text;
+}
+
 }  // namespace
+
+std::shared_ptr<const StackFrame> Stacks::shared_frame(const analysis::SourceFrame& frame) {
+  auto& shared = frames_[FrameKey(frame.function.data(), frame.file.data(), frame.module.data(), frame.offset,
+                                  frame.line, frame.inlined)];
+  if (!shared) shared = std::make_shared<const StackFrame>(stack_frame(frame));
+  return shared;
+}
 
 StackRef Stacks::get(format::StackId id) {
   id = symbols_.group(id);
   if (const auto found = made_.find(id); found != made_.end()) return found->second;
-  if (made_.size() >= kMostKeptStacks) made_.clear();
 
   const std::vector<analysis::SourceFrame> frames = symbols_.frames(id);
   CallStack stack{.id = id, .first_user_frame = symbols_.first_user_frame(frames), .is_recorded = !frames.empty()};
-  for (const analysis::SourceFrame& frame : frames) stack.frames.push_back(stack_frame(frame));
-  stack.end_of_user_frames = stack.first_user_frame + std::max<std::size_t>(1, symbols_.user_frames(id).size());
-  if (frames.empty()) stack.frames.push_back({.function = "(no stack)"});
+  for (const analysis::SourceFrame& frame : frames) stack.frames.push_back(shared_frame(frame));
+  const std::vector<analysis::SourceFrame> user_frames = symbols_.user_frames(id);
+  stack.callers = callers_text(user_frames);
+  stack.end_of_user_frames = stack.first_user_frame + std::max<std::size_t>(1, user_frames.size());
+  if (frames.empty()) stack.frames.push_back(std::make_shared<const StackFrame>(StackFrame{.function = "(no stack)"}));
   return made_[id] = std::make_shared<const CallStack>(std::move(stack));
 }
 

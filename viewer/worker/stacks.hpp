@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <absl/container/flat_hash_map.h>
 
 #include "analysis/symbols/symbols.hpp"
 #include "viewer/state/call_stack.hpp"
@@ -17,8 +17,14 @@ class Stacks {
   analysis::Symbols& symbols() { return symbols_; }
 
  private:
+  /// Equal texts of the symbols have one address.
+  using FrameKey = std::tuple<const void*, const void*, const void*, std::uint64_t, std::uint32_t, bool>;
+
+  std::shared_ptr<const StackFrame> shared_frame(const analysis::SourceFrame& frame);
+
   analysis::Symbols symbols_;
-  std::unordered_map<format::StackId, StackRef> made_;
+  absl::flat_hash_map<format::StackId, StackRef> made_;
+  absl::flat_hash_map<FrameKey, std::shared_ptr<const StackFrame>> frames_;
 };
 
 }  // namespace heapwright::viewer

@@ -86,7 +86,6 @@ FindingCounts count_findings(const analysis::Definitions& definitions, Stacks& s
 std::vector<Notice> make_notices(const Context& context, const Summary& summary) {
   std::vector<Notice> notices;
   for (const format::Warning& warning : context.definitions.warnings()) {
-    if (notices.size() == kMostRows) break;
     notices.push_back({warning.kind == format::WarningKind::out_of_memory ? Tone::bad : Tone::warning,
                        analysis::warning_headline(warning, context.definitions), warning.time_ns,
                        context.stacks.get(warning.stack)});

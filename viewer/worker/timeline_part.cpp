@@ -83,7 +83,7 @@ std::vector<AllocatorGroup> allocator_groups(const analysis::Capture& capture) {
 
 TimelineScene make_timeline(const ChartWindow& window) {
   const analysis::Capture& capture = window.capture;
-  TimelineScene scene{.window = window.span, .has_frames = !capture.frames().entries.empty(), .gaps = gaps_in(window)};
+  TimelineScene scene{.window = window.span, .has_frames = has_frames(capture), .gaps = gaps_in(window)};
   add_series(scene, window);
 
   const auto column_at = [&](std::uint64_t time_ns) { return window.column_of(static_cast<double>(time_ns)); };

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analysis/report/text.hpp"
 #include "os/scratch_file.hpp"
 #include "viewer/worker/scene_builder.hpp"
 
@@ -117,7 +118,10 @@ void Worker::serve(Session& session) {
         answered.reset();
         Scene scene = session.builder.build(orders.request, session.status,
                                             [&](double fraction) { return continues(orders.request, fraction); });
-        scene.summary.source = source_.name();
+        // The pid that the user gave may be that of the game's launcher.
+        const analysis::Target game{.pid = scene.summary.pid != 0 ? scene.summary.pid : source_.target.pid,
+                                    .address = source_.target.address};
+        scene.summary.source = analysis::printable(source_.file.empty() ? game.name() : source_.file);
         if (scene.is_final) answered = orders.request;
         publish([&](Report& report) {
           report = {.phase = Phase::ready, .scene = std::make_shared<const Scene>(std::move(scene))};
