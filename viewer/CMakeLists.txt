@@ -18,7 +18,7 @@ add_library(heapwright_viewer_ui STATIC
   shell/app.cpp shell/capture_screen.cpp shell/dialogs.cpp shell/start_screen.cpp shell/timeline.cpp
   tabs/call_sites_tab.cpp tabs/faults_tab.cpp tabs/frames_tab.cpp tabs/heap_map_tab.cpp tabs/latency_tab.cpp
   tabs/leaks_tab.cpp tabs/map_view.cpp tabs/overview_tab.cpp tabs/pools_tab.cpp tabs/stack_view.cpp
-  tabs/time_chart.cpp
+  tabs/allocator_filter.cpp tabs/time_chart.cpp
   widgets/chart.cpp widgets/controls.cpp widgets/panel.cpp widgets/table.cpp widgets/text.cpp widgets/theme.cpp
   widgets/tooltip.cpp)
 heapwright_target(heapwright_viewer_ui)

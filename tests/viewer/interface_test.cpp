@@ -46,6 +46,15 @@ TEST_F(ViewerInterface, LongNamesAndTwoHundredPoolsFitAt1280By720) {
   }
 }
 
+TEST_F(ViewerInterface, AFilterFindsOneOfTwoHundredPoolsAndLongNamesKeepTheirEnds) {
+  open(test::write_crowded_game);
+  viewer.press('3');
+  viewer.click("Filter");
+  ImGui::GetIO().AddInputCharactersUTF8("ENTITY>, 137");
+  viewer.settle(viewer.app());
+  EXPECT_THAT(viewer.text(), testing::ContainsRegex("1 of 200 .*\\| std::unordered_map[^|]*…[^|]*137 \\|"));
+}
+
 TEST_F(ViewerInterface, NamesAreNeverMarkup) {
   open(test::write_crowded_game);
   const std::string name(test::kMarkupName);

@@ -167,7 +167,7 @@ TEST_F(ViewerWindow, ZoomsSelectsAndScrubsWithTheMouse) {
   viewer.wait_for("\\| 4.00 KiB a row");
   viewer.click(mesh);
   viewer.move_to({3, 3});
-  viewer.wait_for("Block of 3.91 KiB .* main, meshes \\| Copy stack \\| game\\+0x10");
+  viewer.wait_for("Block of 3.91 KiB .* main, meshes \\| Copy stack .*\\| game\\+0x10");
 
   viewer.xdotool({"key", "1"});
   viewer.drag({zero_x + (end_x - zero_x) / 20, y}, {zero_x + (end_x - zero_x) * 3 / 20, y}, "3");
@@ -229,17 +229,17 @@ TEST_F(ViewerWindow, OpensADroppedFileAndKeepsADividerWhereItWasDragged) {
   {
     DrivenViewer viewer(box, display, {});
     Desktop(display.name()).drop("file://" + box.path("a%20level.hwcap"));
-    const Screen::Point tags = viewer.wait_for("Live bytes \\| 6.62 KiB").place_of("Tags");
-    const Screen::Point divider{1280 - 6 - 356 - 3, tags.y};
+    const Screen::Point title = viewer.wait_for("Live bytes \\| 6.62 KiB").place_of("Threads");
+    const Screen::Point divider{1280 - 6 - 356 - 3, title.y};
     viewer.drag(divider, {divider.x - 100, divider.y}, "1");
-    moved_x = tags.x - 100;
-    ASSERT_TRUE(wait_until([&] { return std::abs(viewer.screen().place_of("Tags").x - moved_x) <= 1; }));
+    moved_x = title.x - 100;
+    ASSERT_TRUE(wait_until([&] { return std::abs(viewer.screen().place_of("Threads").x - moved_x) <= 1; }));
     ASSERT_TRUE(wait_until([&] { return !viewer::load_settings(settings_file()).splits.empty(); }));
     viewer.process().stop(SIGKILL);
   }
   std::filesystem::remove(box.path("screen.txt"));
   const DrivenViewer viewer(box, display, {capture});
-  EXPECT_NEAR(viewer.wait_for("Tags").place_of("Tags").x, moved_x, 1);
+  EXPECT_NEAR(viewer.wait_for("Threads").place_of("Threads").x, moved_x, 1);
 }
 
 TEST_F(ViewerWindow, NamesTheGameWhenGivenItsLauncher) {

@@ -75,7 +75,7 @@ void draw_capture_title(const Scene& scene, const Request& request, Rect row) {
   if (summary.span.from > 0) facts += ", attached at " + moment_of(summary.span.from);
   label_left(row, facts + "  ·", kCaption);
   row.left -= px(4);
-  label(row, summary.source, {.color = color::kMuted, .font = Font::small, .keeps_end = true});
+  label(row, summary.source, {.color = color::kMuted, .font = Font::small, .keep = Keep::end});
 }
 
 void draw_capture(const Ui& ui, Rect area) {

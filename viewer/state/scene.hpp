@@ -73,8 +73,10 @@ struct TimelineScene {
 
   TimeSpan window;
   std::vector<Series> series;
-  /// At most one a column, as are the marks and the faults.
+  /// Of those that are shorter than a column, only its busiest. Marks and faults are one a column too.
   std::vector<FrameBar> frames;
+  /// The median of their allocations, which spikes stand out from.
+  std::uint64_t typical_allocations = 0;
   bool has_frames = false;
   std::vector<Mark> marks;
   std::vector<Fault> faults;
@@ -91,6 +93,8 @@ struct AllocatorRow {
   /// False in a gap, where it has no figures.
   bool is_known = true;
   bool is_destroyed = false;
+  /// The game's own allocator: it is not timed, and its free space is only the gaps between the blocks that it reports.
+  bool is_annotated = false;
   std::uint64_t live_bytes = 0;
   std::uint64_t live_blocks = 0;
   std::uint64_t held_blocks = 0;
@@ -134,7 +138,9 @@ struct OverviewScene {
   std::int64_t change_bytes = 0;
   /// One for each of Scene::allocators.
   std::vector<std::optional<FreeSpace>> free_space;
+  /// Totals by thread instead, if no live block has a tag.
   List<Tag> tags;
+  bool is_by_thread = false;
   /// Those with the most live bytes, or over a range those that grew most.
   List<SiteRow> sites;
 };

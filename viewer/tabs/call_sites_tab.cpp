@@ -30,7 +30,7 @@ void draw_allocator_menu(const Ui& ui, Rect& row) {
     ImGui::OpenPopup("allocators");
   }
   const std::size_t count = allocators.size() + 1;
-  const ImVec2 size{px(280), row_height() * static_cast<float>(std::min<std::size_t>(count, 14))};
+  const ImVec2 size{px(380), row_height() * static_cast<float>(std::min<std::size_t>(count, 14))};
   ImGui::SetNextWindowPos({anchor.left, anchor.bottom});
   if (!ImGui::BeginPopup("allocators")) return;
   const ImVec2 corner = ImGui::GetCursorScreenPos();
@@ -42,7 +42,8 @@ void draw_allocator_menu(const Ui& ui, Rect& row) {
         ui.request.sites.allocator = id;
         ImGui::CloseCurrentPopup();
       }
-      label(rows.row(index).inset(px(6), 0), index == 0 ? "All heaps and pools" : allocators[index - 1].name);
+      label(rows.row(index).inset(px(6), 0), index == 0 ? "All heaps and pools" : allocators[index - 1].name,
+            {.keep = Keep::both_ends});
     }
   }
   ImGui::EndPopup();
@@ -122,6 +123,7 @@ void draw_site_table(const Ui& ui, Rect area) {
     const SitesScene::Node& node = sites.nodes[row];
     std::vector<Cell> all{{.text = node.function,
                            .color = node.matches_search ? color::kWarning : color::kText,
+                           .keep = Keep::function,
                            .depth = node.depth,
                            .has_children = node.has_children,
                            .is_expanded = node.is_expanded}};

@@ -45,7 +45,7 @@ const FaultRow& draw_fault_list(const Ui& ui, Rect area) {
     label(first, fault.kind, {is_later ? mix(color::kMuted, color::kDanger, 0.4F) : color::kDanger, Font::strong});
     if (fault.count > 1) label_right(card, count_of(fault.count) + " times", kCaption);
     label(card, fault.stacks.empty() ? fault.allocator : fault.stacks.front().stack->site().function,
-          {is_later ? color::kMuted : color::kText, Font::small});
+          {is_later ? color::kMuted : color::kText, Font::small, Align::left, Keep::function});
   }
   return faults[selected];
 }
@@ -112,7 +112,10 @@ void draw_fault_summary(const Ui& ui, Rect& area, const FaultRow& fault) {
   }
   if (button_right(panel.header, "Copy suppression", {fault.suppression}))
     ui.copy(fault.suppression, fault.suppression);
-  if (button_right(panel.header, "Show in map", {"Go to that moment, and to that block"})) {
+  // By the capture's first moment, another block may lie at that address.
+  if (static_cast<double>(fault.time_ns) < ui.scene.summary.span.from) {
+    label_right(panel.header, "from before the capture begins, so not in the map", kCaption);
+  } else if (button_right(panel.header, "Show in map", {"Go to that moment, and to that block"})) {
     jump_to(ui.request, ui.scene, {.time_ns = fault.time_ns});
     ui.view.choose_fault(fault.ids.front(), ui.request.time);
     show_block_in_map(ui.request, fault.allocator_id, fault.address);

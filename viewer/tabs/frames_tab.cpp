@@ -31,21 +31,21 @@ void draw_frame_chart(const Ui& ui, Rect area) {
   Panel panel(area, timeline.has_frames ? "Allocations a frame" : "Allocations a slice");
   double tallest = 1;
   for (const FrameBar& bar : timeline.frames) tallest = std::max(tallest, static_cast<double>(bar.allocations));
-  const auto median = static_cast<double>(frames.median_allocations);
+  const auto typical = static_cast<double>(timeline.typical_allocations);
   // One loading frame would flatten all the others.
-  const bool is_logarithmic = ui.view.has_logarithmic_frames.value_or(tallest > 40 * std::max(1.0, median));
+  const bool is_logarithmic = ui.view.has_logarithmic_frames.value_or(tallest > 40 * std::max(1.0, typical));
   if (button_right(panel.header, "Log scale", {.is_on = is_logarithmic}))
     ui.view.has_logarithmic_frames = !is_logarithmic;
-  legend_entry(panel.header, color::kWarning, "spike: over 3 × the median");
+  legend_entry(panel.header, color::kWarning, "spike: over 3 × the typical bar");
   label(panel.header, frames_caption(ui), kCaption);
 
   Chart chart(panel.body, time_axis(ui),
-              is_logarithmic ? Axis{0.7, tallest * 1.5, Unit::count, true} : axis_up_to(tallest, Unit::count));
+              is_logarithmic ? Axis{0.7, tallest * 4, Unit::count, true} : axis_up_to(tallest * 1.08, Unit::count));
   const auto draw_bar = [&](const FrameBar& bar, Color color) {
     draw_frame_bar(ui, chart, bar, static_cast<double>(bar.allocations), color);
   };
   for (const FrameBar& bar : timeline.frames) {
-    draw_bar(bar, static_cast<double>(bar.allocations) > 3 * median ? color::kWarning : color::kUsed);
+    draw_bar(bar, static_cast<double>(bar.allocations) > 3 * typical ? color::kWarning : color::kUsed);
   }
   draw_time_overlay(ui, chart);
   if (frames.selected) {
@@ -81,7 +81,9 @@ void draw_busiest_frames(const Ui& ui, Rect area) {
       {{has_frames ? "Frame" : "Slice"}, {"Allocations", 84}, {"Bytes", 76}, {has_frames ? "Duration" : "At", 72}},
       frames.busiest,
       cells,
-      row_where(frames.busiest, [&](auto& bar) { return frames.selected && bar.number == frames.selected->number; })};
+      row_where(frames.busiest, [&](auto& bar) { return frames.selected && bar.number == frames.selected->number; }),
+      nullptr,
+      56};
   if (const auto click = draw_table("busiest", panel.body, table)) select_frame(ui, frames.busiest[click->row]);
 }
 

@@ -7,16 +7,21 @@ namespace {
 
 void draw_heap_facts(Rect area, const AllocatorRow& heap, const HeapShape& shape) {
   if (!shape.is_known) return;
-  property(area, "Fragmentation", quantity(shape.fragmentation, Unit::fraction),
+  const std::string about = heap.is_annotated ? "~" : "";
+  property(area, "Fragmentation", about + quantity(shape.fragmentation, Unit::fraction),
            shape.fragmentation > 0.5 ? color::kWarning : color::kText);
-  property(area, "Free", bytes_of(shape.free_bytes));
-  property(area, "Holes", count_of(shape.holes));
-  property(area, "Largest hole", bytes_of(shape.largest_hole.bytes), color::kGood);
-  property(area, "Largest request", bytes_of(shape.largest_request_bytes));
+  property(area, "Free", about + bytes_of(shape.free_bytes));
+  property(area, "Holes", about + count_of(shape.holes));
+  property(area, "Largest hole", about + bytes_of(shape.largest_hole.bytes), color::kGood);
+  if (!heap.is_annotated) property(area, "Largest request", bytes_of(shape.largest_request_bytes));
   property(area, "Live blocks", count_of(heap.live_blocks));
-  property(area, "Quarantined", bytes_of(shape.held_bytes));
+  if (!heap.is_annotated) property(area, "Quarantined", bytes_of(shape.held_bytes));
   property(area, "Regions", count_of(shape.regions));
   property(area, "Capacity", bytes_of(heap.is_pool ? shape.total_bytes : heap.capacity));
+  if (!heap.is_annotated) return;
+  area.cut_top(gap());
+  paragraph(area, "Approximate: free space is the gaps between the blocks that this allocator reports.",
+            {color::kWarning, Font::small});
 }
 
 void draw_heap_list(const Ui& ui, Rect area) {
@@ -61,7 +66,7 @@ void draw_hole_sizes(const HeapShape& shape, Rect area) {
 
 void draw_fragmentation(const Ui& ui, Rect area) {
   Panel panel(area, "Fragmentation");
-  label(panel.header, "1 − largest hole ÷ free", kCaption);
+  label(panel.header, "1 − largest hole ÷ free, sampled", kCaption);
   Chart chart(panel.body, time_axis(ui), {0, 1, Unit::fraction});
   const Chart::Samples samples = over_time(ui, ui.scene.map->fragmentation);
   chart.area(samples, with_alpha(color::kWarning, 0.18F));
@@ -77,6 +82,7 @@ void draw_pins(const Ui& ui, Rect area) {
   Panel panel(area, "Pins");
   label(panel.header, "sites that keep the holes apart", kCaption);
   const List<HeapShape::Pin>& pins = ui.scene.map->shape->pins;
+  if (!ui.scene.map->shape->is_known) return empty_state(panel.body, "Not known");
   if (pins.empty()) return empty_state(panel.body, "No pins", "Moving no one site's blocks would join holes.");
   MapQuery& query = ui.request.map;
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
@@ -120,7 +126,7 @@ void draw_heap_map_tab(const Ui& ui, Rect area) {
     return empty_state(Panel(area, "").body, "No heap exists at this moment",
                        "Create a heapwright::Heap, or start the game with `heapwright run` to see its malloc.");
   }
-  draw_heap_list(ui, ui.split("heaps", area, Side::left, 0.158F));
+  draw_heap_list(ui, ui.split("heaps", area, Side::left, list_share(ui)));
   Rect side = ui.split("side", area, Side::right, 0.32F);
   draw_pins(ui, ui.split("pins", side, Side::top, 0.28F));
   draw_inspector(ui, side);

@@ -36,7 +36,10 @@ void draw_latency_list(const Ui& ui, Rect area) {
   Rect lock = panel.body.cut_bottom(px(20), gap());
   if (is_pointed_at(lock))
     Tooltip().note("Calls that found the lock taken. Their wait is timed apart from their work.");
-  property(lock, "Lock waits", !ui.scene.is_known ? "–" : waits == histograms.end() ? "none" : count_of(waits->count));
+  property(lock, "Lock waits",
+           !ui.scene.is_known || ui.allocator(ui.scene.latency->allocator)->is_annotated ? "–"
+           : waits == histograms.end()                                                   ? "none"
+                                                                                         : count_of(waits->count));
   fill(panel.body.cut_bottom(1, gap()), color::kGrid);
   if (is_pointed_at(clock)) Tooltip().note("The clock's overhead has been taken off every time that is shown.");
   property(clock, "Clock resolution", fmt::format("{:.1f} ns", summary.clock_resolution_ns));
@@ -44,14 +47,19 @@ void draw_latency_list(const Ui& ui, Rect area) {
 
   const std::vector<AllocatorRow>& rows = *ui.scene.allocators;
   const LatencyScene& latency = *ui.scene.latency;
+  Rect filter = rows.size() > kFewAllocators ? panel.body.cut_top(px(26), px(2)) : Rect{};
+  const std::vector<std::size_t> shown = filtered_allocators(ui, filter, [](const AllocatorRow&) { return true; });
   const auto cells = [&](std::size_t row) {
-    return if_known(rows[row], {name_cell(rows[row]), number(latency.p99_ns[row], Unit::nanoseconds)});
+    const AllocatorRow& allocator = rows[shown[row]];
+    return if_known(allocator,
+                    {name_cell(allocator),
+                     allocator.is_annotated ? unknown_cell() : number(latency.p99_ns[shown[row]], Unit::nanoseconds)});
   };
-  const Table table{{{"Name"}, {"p99", 66, "Of allocations and borrows"}},
-                    rows.size(),
+  const Table table{{{"Name"}, {"p99", 62, "Of allocations and borrows"}},
+                    shown.size(),
                     cells,
-                    row_where(rows, [&](const AllocatorRow& row) { return row.id == latency.allocator; })};
-  if (const auto click = draw_table("allocators", panel.body, table)) ui.request.latency = {rows[click->row].id};
+                    row_where(shown, [&](std::size_t index) { return rows[index].id == latency.allocator; })};
+  if (const auto click = draw_table("allocators", panel.body, table)) ui.request.latency = {rows[shown[click->row]].id};
 }
 
 /// The bucket that is nearest to the pointer and not empty, since a tail is a few thin bars.
@@ -166,8 +174,12 @@ void draw_latency_tab(const Ui& ui, Rect area) {
     return empty_state(Panel(area, "").body, "No heap or pool exists at this moment",
                        "Every allocation and release is timed, and shown here by heap or pool and by operation.");
   }
-  draw_latency_list(ui, ui.split("list", area, Side::left, 0.158F));
-  Rect side = ui.split("side", area, Side::right, 0.36F);
+  draw_latency_list(ui, ui.split("list", area, Side::left, list_share(ui)));
+  if (allocator->is_annotated) {
+    return empty_state(Panel(area, "").body, "An annotated allocator is not timed",
+                       "It reports its blocks after its work is done. Heapwright's own heaps and pools are timed.");
+  }
+  Rect side = ui.split("side", area, Side::right, 0.37F);
   const LatencyScene::Slow* slow =
       draw_slow_operations(ui, ui.split("slow", side, Side::top, 0.44F), allocator->is_pool);
   draw_slow_stack(ui, side, slow);
@@ -181,7 +193,7 @@ void draw_latency_tab(const Ui& ui, Rect area) {
                   Unit::nanoseconds, true};
   // A few operations make no shape, and need less room.
   const auto share_of = [&](const Histogram& histogram) {
-    return histogram.count < 20 && area.height() > px(110) * static_cast<float>(latency.histograms.size()) ? 0.65F : 1;
+    return histogram.count < 20 && area.height() > px(110) * static_cast<float>(latency.histograms.size()) ? 0.8F : 1;
   };
   float shares = 0;
   for (const Histogram& histogram : latency.histograms) shares += share_of(histogram);

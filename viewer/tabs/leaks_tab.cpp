@@ -42,7 +42,7 @@ void draw_leak_table(const Ui& ui, Rect area) {
             {.text = leak.kind, .color = leak.is_finding ? color::kDanger : color::kMuted},
             number(leak.bytes, Unit::bytes),
             number(leak.blocks),
-            ui.scene.is_known ? number(leak.live_bytes, Unit::bytes) : Cell{.text = "–", .color = color::kFaint},
+            ui.scene.is_known ? number(leak.live_bytes, Unit::bytes) : unknown_cell(),
             {.text = leak.allocator, .color = color::kMuted}};
   };
   const Table table{{{"Site"},
@@ -65,7 +65,7 @@ void draw_leak_history(const Ui& ui, Rect area, const Leak& leak) {
     return empty_state(panel.body, "None to plot", "They come later, or are no longer among the capture's blocks.");
   }
   const Color color = leak.is_finding ? color::kDanger : color::kAccent;
-  Chart chart(panel.body, time_axis(ui), axis_up_to(largest_of(samples.values), Unit::bytes));
+  Chart chart(panel.body, time_axis(ui), axis_up_to(largest_of(samples.values) * 1.25, Unit::bytes));
   chart.area(samples, with_alpha(color, 0.2F));
   chart.line(samples, color);
   if (!ui.has_range()) chart.marker(static_cast<double>(leak.time_ns), color::kMuted, "found");

@@ -89,7 +89,7 @@ void draw_picture(const Ui& ui, const MapPlacement& placement, Rect gutter) {
     const float top = placement.row(index).top - px(3);
     if (top + px(14) > gutter.bottom + px(4)) break;
     draw_text({gutter.left, top, gutter.right, top + px(15)}, address_of(picture.row_addresses[index]).substr(2),
-              {color::kFaint, Font::mono, Align::right, true});
+              {color::kFaint, Font::mono, Align::right, Keep::end});
   }
   list.PushClipRect(placement.area.inset(-px(2), -px(2)).min(), placement.area.inset(-px(2), -px(2)).max(), true);
   for (std::size_t index = 0; index < picture.row_addresses.size(); ++index) {
@@ -207,6 +207,11 @@ void draw_map_view(const Ui& ui, Rect area) {
   const Rect track = panel.body.cut_right(px(6), px(3));
   panel.body.cut_top(px(3));
   query.grid = {static_cast<int>(panel.body.width()), static_cast<int>(panel.body.height() / map_row_height())};
+  if (const AllocatorRow& heap = *ui.allocator(map.heap); !map.shape->is_known && heap.is_annotated && heap.is_known) {
+    return empty_state(
+        area, "This annotated allocator has no map",
+        "It needs regions that hold all of its blocks, and no two blocks may overlap. Its sites and totals are exact.");
+  }
   if (!map.shape->is_known) {
     return empty_state(area, "The heap's blocks are not known here",
                        "The cursor is in a gap, or long after the heap was destroyed.");

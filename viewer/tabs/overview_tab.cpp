@@ -37,7 +37,13 @@ void draw_headline_figures(const Ui& ui, Rect area) {
                                                 : color::kMuted));
 }
 
+/// An annotated heap need not report its regions.
+bool lacks_capacity(const AllocatorRow& row) {
+  return row.is_annotated && !row.is_pool && (row.capacity == 0 || row.used > row.capacity);
+}
+
 Cell usage_cell(const AllocatorRow& row) {
+  if (lacks_capacity(row)) return unknown_cell();
   Cell cell = number(row.usage(), Unit::fraction);
   cell.bar = row.usage();
   cell.bar_color = row.warning.empty() ? color::kUsed : color::kWarning;
@@ -56,13 +62,18 @@ Cell warned_name_cell(const AllocatorRow& row) {
 std::vector<Cell> heap_cells(const Ui& ui, std::size_t index) {
   const AllocatorRow& row = (*ui.scene.allocators)[index];
   const auto& free = ui.scene.overview->free_space[index];
-  const Cell unknown{.text = "–", .color = color::kFaint};
-  return if_known(
-      row,
-      {warned_name_cell(row), usage_cell(row), number(row.capacity, Unit::bytes), number(row.live_bytes, Unit::bytes),
-       ui.has_range() ? number(row.change, Unit::bytes_change) : number(row.peak, Unit::bytes),
-       free ? number(free->fragmentation, Unit::fraction) : unknown,
-       free ? number(free->largest_bytes, Unit::bytes) : unknown, number(row.live_blocks), number(row.allocations)});
+  const auto of_free_space = [&](auto OverviewScene::FreeSpace::*field, Unit unit) {
+    Cell cell = free ? number(*free.*field, unit) : unknown_cell();
+    cell.is_approximate = row.is_annotated;
+    return cell;
+  };
+  return if_known(row, {warned_name_cell(row), usage_cell(row),
+                        lacks_capacity(row) ? unknown_cell() : number(row.capacity, Unit::bytes),
+                        number(row.live_bytes, Unit::bytes),
+                        ui.has_range() ? number(row.change, Unit::bytes_change) : number(row.peak, Unit::bytes),
+                        of_free_space(&OverviewScene::FreeSpace::fragmentation, Unit::fraction),
+                        of_free_space(&OverviewScene::FreeSpace::largest_bytes, Unit::bytes), number(row.live_blocks),
+                        number(row.allocations)});
 }
 
 std::vector<Cell> pool_cells(const Ui& ui, std::size_t index) {
@@ -70,19 +81,24 @@ std::vector<Cell> pool_cells(const Ui& ui, std::size_t index) {
   return if_known(row, {warned_name_cell(row), usage_cell(row), number(row.capacity), number(row.live_blocks),
                         ui.has_range() ? number(row.change, Unit::count_change) : number(row.peak),
                         number(row.object_bytes, Unit::bytes), number(row.growths),
-                        number(row.failures, Unit::count, color::kWarning), number(row.allocations)});
+                        row.is_annotated ? unknown_cell() : number(row.failures, Unit::count, color::kWarning),
+                        number(row.allocations)});
 }
 
-void draw_heap_table(const Ui& ui, Rect area, const std::vector<std::size_t>& heaps) {
-  const Panel panel(area, "Heaps");
-  if (heaps.empty()) return empty_state(panel.body, "No heaps", "Each heapwright::Heap, and malloc, appears here.");
+void draw_heap_table(const Ui& ui, Rect area, bool has_any) {
+  Panel panel(area, "Heaps");
+  if (!has_any) return empty_state(panel.body, "No heaps", "Each heapwright::Heap, and malloc, appears here.");
+  const std::vector<std::size_t> heaps =
+      filtered_allocators(ui, panel.header, [](const AllocatorRow& row) { return !row.is_pool; });
   const Table table{.columns = {{"Name"},
-                                {"Usage", 136, "Blocks with their headers and guards, against the capacity"},
-                                {"Capacity", 76},
+                                {"Usage", 118, "Blocks with their headers and guards, against the capacity"},
+                                {"Capacity", 72},
                                 {"Live", 76, "The bytes that were asked for"},
                                 {ui.has_range() ? "Change" : "Peak", 82},
-                                {"Fragmentation", 102, "1 − largest free block ÷ free bytes"},
-                                {"Largest hole", 90},
+                                {"Fragmentation", 98,
+                                 "1 − largest free block ÷ free bytes. For an annotated heap, free bytes are the gaps "
+                                 "between the blocks that it reports."},
+                                {"Largest hole", 86},
                                 {"Blocks", 76},
                                 {"Allocations", 92}},
                     .rows = heaps.size(),
@@ -93,16 +109,17 @@ void draw_heap_table(const Ui& ui, Rect area, const std::vector<std::size_t>& he
   }
 }
 
-void draw_pool_table(const Ui& ui, Rect area, const std::vector<std::size_t>& pools) {
-  const Panel panel(area, "Pools");
-
+void draw_pool_table(const Ui& ui, Rect area) {
+  Panel panel(area, "Pools");
+  const std::vector<std::size_t> pools =
+      filtered_allocators(ui, panel.header, [](const AllocatorRow& row) { return row.is_pool; });
   const Table table{.columns = {{"Name"},
-                                {"Usage", 136, "Active and pending objects, against the capacity"},
-                                {"Capacity", 76},
+                                {"Usage", 118, "Active and pending objects, against the capacity"},
+                                {"Capacity", 72},
                                 {"Active", 76},
                                 {ui.has_range() ? "Change" : "Peak", 82},
-                                {"Object size", 102},
-                                {"Growths", 90},
+                                {"Object size", 98},
+                                {"Growths", 86},
                                 {"Failures", 76, "Borrows that were refused"},
                                 {"Borrowed", 92}},
                     .rows = pools.size(),
@@ -131,9 +148,10 @@ void draw_largest_sites(const Ui& ui, Rect area) {
 }
 
 void draw_tags(const Ui& ui, Rect area) {
-  const Panel panel(area, "Tags");
+  Panel panel(area, ui.scene.overview->is_by_thread ? "Threads" : "Tags");
+  if (ui.scene.overview->is_by_thread) label(panel.header, "no block has a heapwright::Tag", kCaption);
   const List<OverviewScene::Tag>& tags = ui.scene.overview->tags;
-  if (!ui.scene.is_known || std::ranges::all_of(tags, [](const auto& tag) { return tag.name.empty(); })) {
+  if (!ui.scene.is_known || tags.empty()) {
     return empty_state(panel.body, "No tagged blocks", "A heapwright::Tag labels the allocations in its scope.");
   }
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
@@ -145,7 +163,7 @@ void draw_tags(const Ui& ui, Rect area) {
   };
   draw_table(
       "tags", panel.body,
-      {{{"Name"}, {"Live", 150}, {ui.has_range() ? "Change" : "Blocks", ui.has_range() ? 82.0F : 66.0F}}, tags, cells});
+      {{{"Name"}, {"Live", 136}, {ui.has_range() ? "Change" : "Blocks", ui.has_range() ? 82.0F : 66.0F}}, tags, cells});
 }
 
 void draw_notices(const Ui& ui, Rect area) {
@@ -186,21 +204,18 @@ void draw_overview_tab(const Ui& ui, Rect area) {
   draw_notices(ui, side);
   draw_headline_figures(ui, area.cut_top(px(60), gap()));
 
-  std::vector<std::size_t> heaps;
-  std::vector<std::size_t> pools;
-  for (std::size_t index = 0; const AllocatorRow& row : *ui.scene.allocators) {
-    (row.is_pool ? pools : heaps).push_back(index++);
-  }
+  const auto pools = static_cast<std::size_t>(std::ranges::count(*ui.scene.allocators, true, &AllocatorRow::is_pool));
+  const std::size_t heaps = ui.scene.allocators->size() - pools;
   // Each list gets the room that its rows need, up to half. The sites get what is left, if that is enough.
   const auto wanted = [&](std::size_t rows) {
     return std::min(area.height() / 2, px(65) + row_height() * static_cast<float>(std::max<std::size_t>(rows, 1)));
   };
-  const float heaps_height = wanted(heaps.size());
-  const float pools_height = pools.empty() ? 0 : wanted(pools.size());
+  const float heaps_height = wanted(heaps);
+  const float pools_height = pools == 0 ? 0 : wanted(pools);
   const float spare = area.height() - heaps_height - pools_height - 2 * gap();
   if (spare >= px(104)) draw_largest_sites(ui, area.cut_bottom(spare, gap()));
-  draw_heap_table(ui, pools.empty() ? area : area.cut_top(heaps_height, gap()), heaps);
-  if (!pools.empty()) draw_pool_table(ui, area, pools);
+  draw_heap_table(ui, pools == 0 ? area : area.cut_top(heaps_height, gap()), heaps > 0);
+  if (pools > 0) draw_pool_table(ui, area);
 }
 
 }  // namespace heapwright::viewer

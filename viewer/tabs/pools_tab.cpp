@@ -5,10 +5,11 @@ namespace heapwright::viewer {
 namespace {
 
 void draw_pool_list(const Ui& ui, Rect area) {
-  const Panel panel(area, "Pools");
+  Panel panel(area, "Pools");
   std::vector<const AllocatorRow*> pools;
-  for (const AllocatorRow& row : *ui.scene.allocators) {
-    if (row.is_pool) pools.push_back(&row);
+  for (const std::size_t index :
+       filtered_allocators(ui, panel.header, [](const AllocatorRow& row) { return row.is_pool; })) {
+    pools.push_back(&(*ui.scene.allocators)[index]);
   }
   const auto cells = [&](std::size_t index) {
     const AllocatorRow& row = *pools[index];
@@ -62,6 +63,10 @@ void draw_slots(const Ui& ui, Rect area) {
   legend_entry(panel.header, color::kUsed, "active");
   legend_entry(panel.header, color::kHeld, "pending");
   legend_entry(panel.header, color::kFree, "unused");
+  if (pool.cells.empty() && ui.allocator(pool.pool)->is_annotated && ui.scene.is_known) {
+    return empty_state(panel.body, "No slots to draw",
+                       "This annotated pool's objects are not all in regions that it reports.");
+  }
   if (pool.cells.empty()) return empty_state(panel.body, "No slots at this moment");
   std::string caption = count_of(pool.slots) + " slots";
   if (const std::uint64_t capacity = ui.allocator(pool.pool)->capacity; pool.slots > capacity)
@@ -203,7 +208,7 @@ void draw_pools_tab(const Ui& ui, Rect area) {
 
   const auto pools = static_cast<float>(std::ranges::count(*ui.scene.allocators, true, &AllocatorRow::is_pool));
   draw_pool_list(ui,
-                 ui.split("list", area, Side::top, std::min(0.3F, (px(65) + row_height() * pools) / area.size().y)));
+                 ui.split("list", area, Side::top, std::min(0.32F, (px(65) + row_height() * pools) / area.size().y)));
   draw_advice(ui, area.cut_bottom(px(38), gap()));
   Rect objects = ui.split("objects", area, Side::right, 0.38F);
   draw_ages(ui, ui.split("ages", objects, Side::bottom, 0.4F));

@@ -11,9 +11,12 @@ void draw_stack_frame(Rect row, const StackFrame& frame, bool is_plumbing) {
   const float room = std::max(row.width() * 0.45F, row.width() - text_width(frame.function) - px(12));
   const float location_width = std::min(text_width(frame.location, Font::small), room);
   draw_text(row.cut_right(location_width, px(8)), frame.location,
-            {is_plumbing ? color::kFaint : color::kMuted, Font::small, Align::right, true});
+            {is_plumbing ? color::kFaint : color::kMuted, Font::small, Align::right, Keep::end});
   draw_text(row.cut_left(text_width(frame.function), px(6)), frame.function,
-            {.color = is_plumbing ? color::kFaint : color::kText, .keeps_end = true});
+            {.color = is_plumbing              ? color::kFaint
+                      : frame.location.empty() ? color::kMuted
+                                               : color::kText,
+             .keep = Keep::function});
   if (frame.is_inlined && row.width() > px(44)) draw_text(row, "inlined", {color::kFaint, Font::small});
 }
 
@@ -71,7 +74,8 @@ void draw_source_line(Rect row, std::string_view line, std::span<const SyntaxRun
 }
 
 /// Asks for the source around a frame. If the file is there, draws it in `height` from the bottom of `area`.
-void draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame) {
+/// Returns false if it is known not to be there.
+bool draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame) {
   const std::size_t pane = ui.view.source_panes++ % kSourcePanes;
   int& scroll_lines = ui.view.source_scroll_lines[pane];
   if (const SourceQuery wanted{frame.file, frame.line}; ui.request.sources[pane] != wanted) {
@@ -81,7 +85,7 @@ void draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame
   const SourceScene& source = *ui.scene.sources[pane];
   const float line_height = px(17);
   const int room = static_cast<int>((height - px(8)) / line_height);
-  if (source.lines.empty() || room < 1) return;
+  if (source.lines.empty() || room < 1) return !source.lines.empty() || source.query != ui.request.sources[pane];
 
   Rect box = area.cut_bottom(static_cast<float>(room) * line_height + px(8), gap());
   fill(box, color::kWindow, px(4));
@@ -105,6 +109,7 @@ void draw_source(const Ui& ui, Rect& area, float height, const StackFrame& frame
               {is_the_line ? color::kAccent : color::kFaint, Font::mono, Align::right});
     draw_source_line(row, line, source.runs[number++ - source.first_line], indent, is_the_line);
   }
+  return true;
 }
 
 }  // namespace
@@ -113,8 +118,18 @@ void draw_stack_and_source(const Ui& ui, Rect& header, Rect area, const CallStac
                            std::optional<std::size_t> frame) {
   if (stack.is_recorded && button_right(header, "Copy stack")) ui.copy(stack_as_text(stack), "the stack");
   const std::size_t selected = chosen_frame(ui, stack, frame);
-  const float spare = area.height() - static_cast<float>(stack.end_of_user_frames) * px(20) - gap();
-  draw_source(ui, area, std::max(spare, area.height() * 0.45F), *stack.frames[selected]);
+  const std::size_t rows = std::min(stack.frames.size(), std::max<std::size_t>(stack.end_of_user_frames, 3));
+  const float spare = area.height() - static_cast<float>(rows) * px(20) - gap();
+  const bool has_source = draw_source(ui, area, std::max(spare, area.height() * 0.45F), *stack.frames[selected]);
+  if (!has_source && stack.is_recorded && area.height() > static_cast<float>(stack.frames.size() + 3) * px(20)) {
+    const StackFrame& chosen = *stack.frames[selected];
+    Rect note = area.cut_bottom(px(40), gap());
+    paragraph(note,
+              chosen.line != 0
+                  ? "No source: cannot read " + chosen.file
+                  : "No source: this code has no line numbers. --symbols DIR names a folder of debug files.",
+              {color::kFaint, Font::small});
+  }
   draw_stack(ui, area, stack, selected);
 }
 

@@ -30,11 +30,10 @@ const FrameBar* frame_bar_near(const Ui& ui, const Chart& chart) {
 void draw_frame_bar(const Ui& ui, const Chart& chart, const FrameBar& bar, double value, Color color) {
   const TimeSpan window = ui.scene.timeline->window;
   const double column = window.length() / std::max(1, ui.scene.request.timeline.columns);
-  const auto from = static_cast<double>(bar.start.time_ns);
-  const auto to = static_cast<double>(bar.end.time_ns);
-  if (to - from >= column) return chart.bar(from, to, value, color);
-  const double start = window.from + std::floor((from - window.from) / column) * column;
-  chart.bar(start, start + column, value, color);
+  const auto snapped = [&](const Place& place) {
+    return window.from + std::floor((static_cast<double>(place.time_ns) - window.from) / column) * column;
+  };
+  chart.bar(snapped(bar.start), std::max(snapped(bar.end), snapped(bar.start) + column), value, color);
 }
 
 std::string frame_name(const FrameBar& bar) {

@@ -26,6 +26,8 @@ struct ViewState {
   std::optional<bool> has_logarithmic_frames;
   /// The name of the series that the timeline shows alone.
   std::optional<std::string> lone_series;
+  /// Narrows the long lists of heaps and pools.
+  std::string name_filter;
   /// The presses of Down in this frame, less those of Up.
   int row_step = 0;
   bool focuses_search = false;
@@ -75,21 +77,43 @@ inline Color color_of(Tone tone) {
 
 /// A stack's first function of the user's, its line and its callers.
 inline Cell site_cell(const CallStack& stack) {
-  return {.text = stack.site().function, .detail = stack.site().location, .trail = stack.callers, .keeps_end = true};
+  const StackFrame& site = stack.site();
+  // An offset says less than the callers do.
+  const bool shows_location = site.line != 0 || stack.callers.empty();
+  return {.text = site.function,
+          .detail = shows_location ? site.location : "",
+          .trail = stack.callers,
+          .keep = Keep::function};
 }
 
 inline Cell name_cell(const AllocatorRow& row) {
   return {.text = row.name,
-          .detail = row.is_destroyed ? "destroyed" : "",
+          .detail = row.is_destroyed   ? "destroyed"
+                    : row.is_annotated ? "annotated"
+                                       : "",
           .color = row.is_destroyed ? color::kMuted : color::kText,
           .swatch = row.color};
 }
 
+inline Cell unknown_cell() { return {.text = "–", .color = color::kFaint}; }
+
 /// In a gap an allocator has a name and no figures.
 inline std::vector<Cell> if_known(const AllocatorRow& row, std::vector<Cell> cells) {
-  if (!row.is_known) std::fill(cells.begin() + 1, cells.end(), Cell{.text = "–", .color = color::kFaint});
+  if (!row.is_known) std::fill(cells.begin() + 1, cells.end(), unknown_cell());
   return cells;
 }
+
+/// The share of a tab that a list of allocators at its side starts with.
+inline float list_share(const Ui& ui) {
+  const auto is_long = [](const AllocatorRow& row) { return row.name.size() > 16 || row.is_annotated; };
+  return std::ranges::any_of(*ui.scene.allocators, is_long) ? 0.2F : 0.158F;
+}
+
+inline constexpr std::size_t kFewAllocators = 12;
+
+/// The indices in Scene::allocators of those that are `wanted`. If they are more than a few, a field at the right of
+/// `row` keeps those whose names contain its text.
+std::vector<std::size_t> filtered_allocators(const Ui& ui, Rect& row, bool (*wanted)(const AllocatorRow&));
 
 // Each needs its part of the scene.
 void draw_overview_tab(const Ui& ui, Rect area);

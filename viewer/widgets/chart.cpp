@@ -103,7 +103,7 @@ void Chart::bar(double from, double to, double value, Color color) const {
   if (value <= 0) return;
   const float left = x_of(from);
   const float width = std::max(1.0F, x_of(to) - left);
-  fill({left, std::min(y_of(value), plot_.bottom - px(2)), left + width - (width >= 4 ? 1.0F : 0.0F), plot_.bottom},
+  fill({left, std::min(y_of(value), plot_.bottom - px(2)), left + width - (width >= px(7) ? 1.0F : 0.0F), plot_.bottom},
        color);
 }
 

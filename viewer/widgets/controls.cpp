@@ -88,8 +88,7 @@ bool text_field(Rect area, const char* hint, std::string& text, bool takes_focus
 Rect figure(Rect& row, std::string_view caption, std::string_view value, Color color) {
   const float width = std::max({text_width(caption, Font::small), text_width(value, Font::large), px(84)});
   if (width > row.width()) return {};
-  const Rect whole = row.cut_left(width, px(14)).centred(width, px(42));
-  fill(row.cut_left(1, px(14)).centred(1, px(34)), color::kGrid);
+  const Rect whole = row.cut_left(width, px(26)).centred(width, px(42));
   Rect area = whole;
   draw_text(area.cut_top(px(16)), caption, kCaption);
   draw_text(area, value, {.color = color, .font = Font::large});
@@ -105,7 +104,8 @@ void property(Rect& area, std::string_view name, std::string_view value, Color c
 void legend_entry(Rect& row, Color color, std::string_view text, float most_width) {
   if (row.width() < px(40)) return;
   swatch(row, color);
-  label(row.cut_left(std::min(text_width(text, Font::small), most_width), px(12)), text, kCaption);
+  label(row.cut_left(std::min(text_width(text, Font::small), most_width), px(12)), text,
+        {.color = color::kMuted, .font = Font::small, .keep = Keep::both_ends});
 }
 
 }  // namespace heapwright::viewer

@@ -18,13 +18,14 @@ ImGuiID focused_table = 0;
 int table_step = 0;
 bool wants_all_rows = false;
 
-std::vector<float> column_widths(const std::vector<Column>& columns, float whole) {
+std::vector<float> column_widths(const Table& table, float whole) {
+  const std::vector<Column>& columns = table.columns;
   const auto text_columns = static_cast<float>(std::ranges::count(columns, 0.0F, &Column::width));
   std::vector<float> widths;
   widths.reserve(columns.size());
   for (const Column& column : columns) widths.push_back(px(column.width));
   float left = whole - std::accumulate(widths.begin(), widths.end(), 0.0F);
-  for (std::size_t index = widths.size(); index-- > 0 && left < text_columns * px(96);) {
+  for (std::size_t index = widths.size(); index-- > 0 && left < text_columns * px(table.least_text_width);) {
     left += std::exchange(widths[index], 0);
   }
   for (std::size_t index = 0; index < widths.size(); ++index) {
@@ -80,15 +81,15 @@ bool draw_cell(Rect area, const Cell& cell, bool is_text) {
   }
   if (cell.swatch != 0) swatch(area, cell.swatch);
   if (cell.bar) {
-    const Rect bar = area.cut_left(area.width() - px(cell.unit == Unit::fraction ? 46 : 72));
+    const Rect bar = area.cut_left(area.width() - px(cell.unit == Unit::fraction ? 48 : 72));
     meter(bar.centred(bar.width() - px(8), px(7)), *cell.bar, cell.bar_color);
   }
-  const std::string text = cell.value ? quantity(*cell.value, cell.unit) : cell.text;
+  const std::string text = cell.value ? (cell.is_approximate ? "~" : "") + quantity(*cell.value, cell.unit) : cell.text;
   if (!is_text) {
-    label(area, text, {.color = cell.color, .align = Align::right});
+    label(area, text, {.color = cell.color, .align = Align::right, .keep = cell.keep});
     return false;
   }
-  label_left(area, text, {.color = cell.color, .keeps_end = cell.keeps_end});
+  label_left(area, text, {.color = cell.color, .keep = cell.keep});
   if (area.width() < text_width(cell.detail, Font::small)) return is_on_arrow;
   if (!cell.detail.empty()) label_left(area, cell.detail, kCaption);
   if (area.width() >= px(60)) label(area, cell.trail, {color::kFaint, Font::small});
@@ -154,7 +155,7 @@ std::optional<TableClick> draw_table(const char* id, Rect area, const Table& tab
   if (has_pointer) focused_table = table_id;
   const Rect header = area.cut_top(px(20), px(2));
   const float width = area.width() - ScrolledRows::bar_width(area, table.rows.total, row_height());
-  const std::vector<float> widths = column_widths(table.columns, width);
+  const std::vector<float> widths = column_widths(table, width);
   draw_table_header(header, table, widths, sort);
   storage.SetInt(table_id, sort.column);
   storage.SetBool(ImGui::GetID("reversed"), sort.is_reversed);

@@ -30,7 +30,9 @@ struct Cell {
   Unit unit = Unit::count;
   Color color = color::kText;
   Color swatch = 0;
-  bool keeps_end = false;
+  Keep keep = Keep::both_ends;
+  /// Puts a tilde before the number.
+  bool is_approximate = false;
   /// Draws a bar, filled to this fraction, before the number.
   std::optional<double> bar;
   Color bar_color = color::kUsed;
@@ -64,6 +66,8 @@ struct Table {
   std::optional<std::size_t> selected;
   /// Where to put the order that the user asks for, if the rows come sorted. Otherwise the table sorts them.
   Sort* sort = nullptr;
+  /// In points.
+  float least_text_width = 96;
 };
 
 struct TableClick {

@@ -1,5 +1,6 @@
 #include "viewer/widgets/text.hpp"
 
+#include <array>
 #include <cfloat>
 #include <cmath>
 
@@ -20,23 +21,39 @@ std::string on_one_line(std::string_view text) {
 
 bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
-std::string shortened(std::string_view text, float width, const TextStyle& style) {
-  width -= text_width(kEllipsis, style.font);
-  if (width <= 0) return {};
-  if (!style.keeps_end) {
-    const ImFont& font = *font_of(style.font);
-    const char* end = nullptr;
-    font.CalcTextSizeA(font.FontSize, width, 0, text.data(), text.data() + text.size(), &end);
-    return std::string(text.data(), end).append(kEllipsis);
-  }
+std::string_view start_within(std::string_view text, float width, Font font) {
+  const char* end = nullptr;
+  font_of(font)->CalcTextSizeA(font_of(font)->FontSize, width, 0, text.data(), text.data() + text.size(), &end);
+  return {text.data(), end};
+}
+
+std::string_view end_within(std::string_view text, float width, Font font) {
   std::size_t start = text.size();
   for (std::size_t next = start; next-- > 0;) {
     if (continues_character(text[next])) continue;
-    width -= text_width(text.substr(next, start - next), style.font);
+    width -= text_width(text.substr(next, start - next), font);
     if (width < 0) break;
     start = next;
   }
-  return std::string(kEllipsis).append(text.substr(start));
+  return text.substr(start);
+}
+
+std::string shortened(std::string_view text, float width, const TextStyle& style) {
+  width -= text_width(kEllipsis, style.font);
+  if (width <= 0) return {};
+  if (style.keep == Keep::function) {
+    const std::string_view end = end_within(text, width, style.font);
+    if (const std::size_t scope = end.find("::"); scope != std::string_view::npos) {
+      return std::string(kEllipsis).append(end.substr(scope));
+    }
+    if (const std::size_t scope = text.rfind("::"); scope != std::string_view::npos) text.remove_prefix(scope + 2);
+    if (text_width(text, style.font) <= width) return std::string(kEllipsis).append(text);
+  }
+  const float share_of_end = std::array{0.0F, 1.0F, 0.5F, 0.0F}[static_cast<std::size_t>(style.keep)];
+  const std::string_view end = end_within(text, width * share_of_end, style.font);
+  const std::string_view start =
+      start_within(text, style.keep == Keep::end ? 0 : width - text_width(end, style.font), style.font);
+  return std::string(start).append(kEllipsis).append(end);
 }
 
 /// Removes the first wrapped line from `text`.

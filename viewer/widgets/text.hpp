@@ -13,12 +13,22 @@ namespace heapwright::viewer {
 
 enum class Align : std::uint8_t { left, centre, right };
 
+/// What stays of a text that does not fit.
+enum class Keep : std::uint8_t {
+  start,
+  /// As suits a path.
+  end,
+  /// As suits names that have a long prefix in common.
+  both_ends,
+  /// Outer scopes go first, and then the end of the function's own name.
+  function,
+};
+
 struct TextStyle {
   Color color = color::kText;
   Font font = Font::body;
   Align align = Align::left;
-  /// Shortens from the front, as suits a path or a qualified name.
-  bool keeps_end = false;
+  Keep keep = Keep::start;
 };
 
 inline constexpr TextStyle kMutedText{.color = color::kMuted};

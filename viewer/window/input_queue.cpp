@@ -70,7 +70,12 @@ Input InputQueue::take() {
 
 void InputQueue::replay_mouse(ImGuiIO& io) {
   std::ranges::copy(has_backlog() ? mouse_states_.front().is_down : mouse_.is_down, io.MouseDown);
-  if (!has_backlog()) return;
+  // The wheel belongs to where the pointer is now, and not to a click that is still being replayed.
+  wheel_ += std::exchange(io.MouseWheel, 0);
+  if (!has_backlog()) {
+    io.MouseWheel = std::exchange(wheel_, 0);
+    return;
+  }
   io.MousePos = mouse_states_.front().position;
   io.KeyShift = (mouse_states_.front().modifiers & GLFW_MOD_SHIFT) != 0;
   io.KeyCtrl = (mouse_states_.front().modifiers & GLFW_MOD_CONTROL) != 0;

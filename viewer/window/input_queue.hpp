@@ -32,6 +32,7 @@ class InputQueue {
 
   Input input_;
   MouseState mouse_;
+  float wheel_ = 0;
   std::deque<MouseState> mouse_states_;
 };
 

@@ -41,7 +41,9 @@ std::string unlisted_operations(const Context& context) {
 
 LatencyScene make_latency(const Context& context, const LatencyQuery& query,
                           const std::vector<AllocatorRow>& allocators) {
-  const AllocatorRow* row = chosen_row(allocators, query.allocator, [](const AllocatorRow&) { return true; });
+  const AllocatorRow* row =
+      chosen_row(allocators, query.allocator, [](const AllocatorRow& any) { return !any.is_annotated; });
+  if (row == nullptr && !allocators.empty()) row = allocators.data();
   if (row == nullptr) return {};
   LatencyScene scene{.allocator = row->id, .unlisted = unlisted_operations(context)};
   for (const AllocatorRow& each : allocators) {

@@ -81,7 +81,10 @@ ColorOfBlock live_colors(const Context& context, const analysis::Layout& layout,
     case Coloring::age: return colors_by_age(context, legend);
     case Coloring::state: break;
   }
-  legend = {{color::kUsed, "used"}, {color::kGuard, "headers and guards"}};
+  legend = {{color::kUsed, "used"}};
+  if (std::ranges::any_of(layout.blocks, [](const PlacedBlock& block) { return block.extent > block.size; })) {
+    legend.push_back({color::kGuard, "headers and guards"});
+  }
   if (std::ranges::any_of(layout.blocks, &PlacedBlock::is_held)) legend.push_back({color::kHeld, "quarantined"});
   if (std::ranges::any_of(layout.blocks, &PlacedBlock::is_span)) legend.push_back({color::kLent, "lent"});
   return [](const PlacedBlock&) { return color::kUsed; };
@@ -95,6 +98,11 @@ MapColors map_colors(const Context& context, const analysis::Layout& layout, con
   MapColors colors{.paint = {.blends = by_state || coloring == Coloring::age}};
   ColorOfBlock color_of = live_colors(context, layout, coloring, colors.legend);
   colors.legend.insert(colors.legend.begin(), {color::kFree, "free"});
+
+  if (!by_state && !std::ranges::all_of(layout.blocks, &PlacedBlock::is_live)) {
+    const bool has_lent = std::ranges::any_of(layout.blocks, &PlacedBlock::is_span);
+    colors.legend.push_back({color::kBorder, has_lent ? "quarantined or lent" : "quarantined"});
+  }
 
   const bool fades_the_rest = site.has_value();
   if (site) {

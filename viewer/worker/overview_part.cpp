@@ -37,19 +37,21 @@ AllocatorRow allocator_row(const Context& context, const analysis::AllocatorStat
           .change = is_pool ? change(now.live_blocks, before.live_blocks) : change(now.live_bytes, before.live_bytes)};
 }
 
-List<OverviewScene::Tag> tag_totals(const Context& context) {
-  std::map<format::NameId, OverviewScene::Tag> by_tag;
-  for (const analysis::LiveGroup& group : live_groups(context.state, context.definitions, analysis::GroupBy::tag)) {
-    by_tag[group.tag] = {{}, group.blocks, group.bytes, change(group.bytes, 0)};
+/// By tag or by thread.
+List<OverviewScene::Tag> group_totals(const Context& context, analysis::GroupBy group_by) {
+  std::map<std::pair<format::NameId, format::ThreadId>, OverviewScene::Tag> by_key;
+  for (const analysis::LiveGroup& group : live_groups(context.state, context.definitions, group_by)) {
+    by_key[{group.tag, group.thread}] = {{}, group.blocks, group.bytes, change(group.bytes, 0)};
   }
   if (context.before != nullptr) {
-    for (const auto& group : live_groups(*context.before, context.definitions, analysis::GroupBy::tag)) {
-      by_tag[group.tag].change_bytes -= change(group.bytes, 0);
+    for (const auto& group : live_groups(*context.before, context.definitions, group_by)) {
+      by_key[{group.tag, group.thread}].change_bytes -= change(group.bytes, 0);
     }
   }
   std::vector<OverviewScene::Tag> tags;
-  for (auto& [id, tag] : by_tag) {
-    tag.name = analysis::printable(context.definitions.name(id));
+  for (auto& [key, tag] : by_key) {
+    tag.name = group_by == analysis::GroupBy::tag ? analysis::printable(context.definitions.name(key.first))
+                                                  : analysis::printable(context.definitions.thread_name(key.second));
     tags.push_back(std::move(tag));
   }
   std::ranges::stable_sort(tags, std::greater{}, &OverviewScene::Tag::bytes);
@@ -111,8 +113,10 @@ const AllocatorRow* chosen_row(const std::vector<AllocatorRow>& allocators, Allo
 OverviewScene make_overview(const Context& context, const std::vector<AllocatorRow>& allocators) {
   OverviewScene scene{.live_bytes = context.state.live_bytes(),
                       .peak_bytes = context.state.peak_bytes(),
-                      .tags = tag_totals(context),
+                      .tags = group_totals(context, analysis::GroupBy::tag),
                       .sites = largest_sites(context)};
+  scene.is_by_thread = scene.tags.size() == 1 && scene.tags[0].name.empty();
+  if (scene.is_by_thread) scene.tags = group_totals(context, analysis::GroupBy::thread);
   for (const analysis::AllocatorState& allocator : context.state.allocators()) {
     if (!allocator.destroyed_ns) scene.live_blocks += allocator.live_blocks;
     scene.allocations += allocator.allocations;

@@ -21,9 +21,11 @@ StackFrame stack_frame(const analysis::SourceFrame& frame) {
 /// "‹ Level::load:25 ‹ Game::update:17", without outer namespaces.
 std::string callers_text(std::span<const analysis::SourceFrame> user_frames) {
   std::string text;
+  std::string_view last;
   for (std::size_t index = 1, named = 0; index < user_frames.size() && named < kCallersNamed; ++index) {
     const analysis::SourceFrame& frame = user_frames[index];
-    if (frame.function.empty() || frame.function.starts_with("std::")) continue;
+    if (frame.function.empty() || frame.function.starts_with("std::") || frame.function == last) continue;
+    last = frame.function;
     const std::string whole = analysis::function_text(frame);
     std::string_view name = whole;
     for (std::size_t scope = name.find("::"); scope < name.find_first_of("<({"); scope = name.find("::")) {

@@ -33,6 +33,27 @@ void add_series(TimelineScene& scene, const ChartWindow& window) {
   }
 }
 
+void add_frames(TimelineScene& scene, const ChartWindow& window) {
+  const auto column_at = [&](const Place& place) { return window.column_of(static_cast<double>(place.time_ns)); };
+  const auto is_short = [&](const FrameBar& bar) {
+    return static_cast<double>(bar.end.time_ns - bar.start.time_ns) <
+           window.span.length() / static_cast<double>(window.columns);
+  };
+  for (const FrameBar& bar : frame_bars(window.capture, window.span)) {
+    FrameBar* last = scene.frames.empty() ? nullptr : &scene.frames.back();
+    if (last == nullptr || !is_short(bar) || !is_short(*last) || column_at(last->start) != column_at(bar.start)) {
+      scene.frames.push_back(bar);
+    } else if (bar.allocations > last->allocations) {
+      *last = bar;
+    }
+  }
+  if (scene.frames.empty()) return;
+  std::vector<FrameBar> ranked = scene.frames;
+  const auto middle = ranked.begin() + std::ssize(ranked) / 2;
+  std::ranges::nth_element(ranked, middle, {}, &FrameBar::allocations);
+  scene.typical_allocations = middle->allocations;
+}
+
 }  // namespace
 
 std::size_t ChartWindow::column_of(double time) const {
@@ -87,13 +108,7 @@ TimelineScene make_timeline(const ChartWindow& window) {
   add_series(scene, window);
 
   const auto column_at = [&](std::uint64_t time_ns) { return window.column_of(static_cast<double>(time_ns)); };
-  for (const FrameBar& bar : frame_bars(capture, window.span)) {
-    if (scene.frames.empty() || column_at(scene.frames.back().start.time_ns) != column_at(bar.start.time_ns)) {
-      scene.frames.push_back(bar);
-    } else if (bar.allocations > scene.frames.back().allocations) {
-      scene.frames.back() = bar;
-    }
-  }
+  add_frames(scene, window);
   for (const analysis::Mark& mark : capture.marks()) {
     if (!window.span.contains(static_cast<double>(mark.time_ns))) continue;
     if (!scene.marks.empty() && column_at(scene.marks.back().place.time_ns) == column_at(mark.time_ns)) continue;
