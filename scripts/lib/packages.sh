@@ -14,8 +14,13 @@ real_program_packages=(dsda-doom freedoom openttd openttd-opengfx lua5.4 iproute
 test_packages=(
   "${build_packages[@]}" "${viewer_packages[@]}" "${demo_packages[@]}" "${headless_packages[@]}"
   "${real_program_packages[@]}"
+<<<<<<< Updated upstream
   libgtest-dev libgmock-dev libboost-dev libmimalloc-dev libjemalloc-dev libx11-dev
   clang-16 clang-format-16 clang-tidy-16 libclang-rt-16-dev lld-16 shellcheck
+=======
+  libgtest-dev libgmock-dev libboost-dev libmimalloc-dev libjemalloc-dev
+  clang-16 clang-format-16 clang-tidy-22 libclang-rt-16-dev lld-16 shellcheck
+>>>>>>> Stashed changes
   binutils dpkg-dev dwz file git golang-1.19-go jq libxml2-utils python3-jsonschema valgrind xdotool
 )
 benchmark_packages=("${test_packages[@]}" heaptrack time zstd)

@@ -15,7 +15,7 @@ using format::DefinitionView;
 constexpr std::uint64_t kRecordOverheadBytes = 128;
 
 template <class Map, class Key>
-const typename Map::mapped_type* find_in(const Map& map, Key key) {
+const typename Map::mapped_type* find_in(const Map& map, const Key& key) {
   const auto found = map.find(key);
   return found == map.end() ? nullptr : &found->second;
 }

@@ -204,6 +204,7 @@ TEST(Cursor, KeyframesGiveTheStatesOfAPlainReplay) {
   const Position end = plain.head().position();
   Cursor forward(plain);
   std::vector<decltype(summary_of(plain.head()))> truths;
+  truths.reserve(5);
   for (Position part = 0; part < 5; ++part) truths.push_back(summary_of(forward.seek(end * part / 4 - part)));
 
   Cursor jumping(keyed);

@@ -97,7 +97,7 @@ struct Tweens {
 };
 
 template <class Source, class... Args>
-auto tweens(std::size_t batches, Args... args) {
+auto tweens(std::size_t batches, const Args&... args) {
   return std::make_shared<Tweens<Source>>(batches, args...);
 }
 

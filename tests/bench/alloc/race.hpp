@@ -53,7 +53,7 @@ class Race {
   /// The first entrant is the reference.
   template <class Runner>
   void enter(
-      std::string name, std::shared_ptr<Runner> runner, std::function<void()> prepare = [] {}) {
+      std::string name, const std::shared_ptr<Runner>& runner, std::function<void()> prepare = [] {}) {
     if constexpr (requires { runner->warm_up(); }) prepare = [runner] { runner->warm_up(); };
     entrants_.push_back({std::move(name), std::move(prepare), [runner] { runner->round(NoProbe{}); },
                          [runner](TickProbe probe) { runner->round(probe); }});

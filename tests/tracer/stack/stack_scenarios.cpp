@@ -55,6 +55,7 @@ void mixed_frames() {
 
 void many_threads() {
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (unsigned index = 0; index < 4; ++index)
     threads.emplace_back([index] { wander(kWithoutFramePointers, index % 2, false); });
 }
