@@ -91,6 +91,102 @@ TEST_F(CInterface, APoolLendsObjectsOfAnySize) {
   EXPECT_EQ(hw_heap_verify(parent), HW_INVALID_HANDLE);
 }
 
+/// An object is a counter, which a reset sets back to `reset_to`. The log has a letter for each hook that ran.
+struct HookedPool {
+  explicit HookedPool(std::uint32_t reuse) {
+    const hw_pool_options options{
+        .struct_size = sizeof(options),
+        .object_bytes = sizeof(int),
+        .max = 1,
+        .reuse = reuse,
+        .construct = [](void* self, void* object) { *static_cast<int*>(object) = note(self, 'C').reset_to; },
+        .destroy = [](void* self, void* object) { note(self, 'D').last_value = *static_cast<int*>(object); },
+        .reset = [](void* self, void* object) { *static_cast<int*>(object) = note(self, 'R').reset_to; },
+        .on_borrow = [](void* self, void*) { note(self, 'b'); },
+        .on_release = [](void* self, void*) { hw_pool_release(note(self, 'r').other, hw_pool_borrow(of(self).other)); },
+        .is_clean = [](void*, const void* object) { return *static_cast<const int*>(object) == 0; },
+        .on_limit = [](void* self) { return hw_pool_release_all(note(self, 'L').pool) == HW_OK; },
+        .context = this};
+    pool = hw_pool_create_with(&options);
+  }
+  ~HookedPool() { hw_pool_destroy(other); }
+
+  static HookedPool& of(void* self) { return *static_cast<HookedPool*>(self); }
+  static HookedPool& note(void* self, char letter) {
+    of(self).log += letter;
+    return of(self);
+  }
+
+  std::string log;
+  int reset_to = 0;
+  int last_value = -1;
+  hw_pool* other = hw_pool_create("other", 8);
+  hw_pool* pool;
+};
+
+TEST_F(CInterface, APoolRunsItsOwnHooksInOrder) {
+  for (const auto& [reuse, log] :
+       {std::pair(HW_REUSE_CONSTRUCT, "CbLrRDCbrRD"), std::pair(HW_REUSE_RESET_ON_RELEASE, "CbLrRbrRD"),
+        std::pair(HW_REUSE_RESET_ON_BORROW, "CbLrRbrRD")}) {
+    HookedPool hooked(reuse);
+    ++*static_cast<int*>(hw_pool_borrow(hooked.pool));
+    auto* again = static_cast<int*>(hw_pool_borrow(hooked.pool));
+    EXPECT_EQ((*again)++, 0);
+    hw_pool_release(hooked.pool, again);
+    hw_pool_stats stats{.struct_size = sizeof(stats)};
+    hw_pool_get_stats(hooked.pool, &stats);
+    EXPECT_EQ(stats.created, reuse == HW_REUSE_CONSTRUCT ? 2 : 1);
+    hw_pool_destroy(hooked.pool);
+    EXPECT_EQ(hooked.log, log);
+    EXPECT_EQ(hooked.last_value, 0);
+  }
+}
+
+TEST_F(CInterface, AResetThatLeavesAnObjectUncleanIsAFault) {
+  HookedPool hooked(HW_REUSE_RESET_ON_RELEASE);
+  hooked.reset_to = 7;
+  hw_pool_release(hooked.pool, hw_pool_borrow(hooked.pool));
+  expect_faults({"dirty-reset"});
+  hw_pool_destroy(hooked.pool);
+  EXPECT_EQ(hooked.last_value, 7);
+}
+
+TEST_F(CInterface, ALoanGoesStaleThoughItsObjectIsLentAgain) {
+  const hw_pool_options options{.struct_size = sizeof(options), .object_bytes = 8, .max = 1};
+  hw_pool* pool = hw_pool_create_with(&options);
+  void* object = hw_pool_borrow(pool);
+  const hw_loan first = hw_pool_loan_of(pool, object);
+  EXPECT_TRUE(hw_pool_get(pool, first) == object && hw_pool_owns(pool, object) && !hw_pool_owns(pool, &object));
+  EXPECT_EQ(hw_pool_release_loan(pool, first), HW_OK);
+  EXPECT_EQ(hw_pool_borrow(pool), object);
+  for (const hw_loan& stale : {first, hw_loan{}, hw_loan{{address_of(&object), 1}}, hw_pool_loan_of(pool, &object)}) {
+    EXPECT_EQ(hw_pool_get(pool, stale), nullptr);
+    EXPECT_EQ(hw_pool_release_loan(pool, stale), HW_REFUSED);
+  }
+  EXPECT_EQ(hw_pool_release_loan_later(pool, hw_pool_loan_of(pool, object)), HW_OK);
+  EXPECT_EQ(hw_pool_collect(pool), 1);
+  hw_pool_destroy(pool);
+  EXPECT_EQ(hw_pool_get(pool, first), nullptr);
+}
+
+TEST_F(CInterface, ScopesFindLeaksAndForbiddenAllocations) {
+  hw_heap* heap = hw_heap_create("level", 64_KiB);
+  hw_leak_scope* scope = hw_leak_scope_open("level", false);
+  hw_no_allocation_begin();
+  hw_no_allocation_begin();
+  EXPECT_EQ(hw_no_allocation_end(), HW_OK);
+  hw_heap_allocate(heap, 100);
+  EXPECT_EQ(hw_no_allocation_end(), HW_OK);
+  hw_heap_deallocate(heap, hw_heap_allocate(heap, 1));
+  expect_faults({"forbidden-allocation"});
+  EXPECT_EQ(hw_no_allocation_end(), HW_REFUSED);
+  std::size_t bytes = 1;
+  EXPECT_EQ(hw_leak_scope_close(scope, nullptr, &bytes), HW_OK);
+  EXPECT_EQ(bytes, detail::kIsTraced ? 100 : 0);
+  EXPECT_EQ(hw_leak_scope_close(scope, nullptr, nullptr), HW_INVALID_HANDLE);
+  hw_heap_destroy(heap);
+}
+
 TEST_F(CInterface, AStaleNullOrMistypedHandleIsAnError) {
   hw_heap* stale = hw_heap_create("old", 4_KiB);
   hw_heap_destroy(stale);

@@ -48,9 +48,16 @@ hw_status write_sized(Struct* target, Struct value) noexcept {
   return HW_OK;
 }
 
+inline std::string_view name_or(const char* name, std::string_view otherwise) noexcept {
+  return name != nullptr && *name != 0 ? name : otherwise;
+}
+
+/// Part of every handle, so that one of another kind is never taken for a live one.
+enum class HandleKind : std::uintptr_t { heap, pool, annotated_heap, annotated_pool, leak_scope, count };
+
 /// Owns objects, and names each by a number that is never given out again. A handle is not an address, so checking
 /// a stale one reads only this table.
-template <class Object, class Opaque, std::uintptr_t kKind>
+template <class Object, class Opaque, HandleKind kKind>
 class HandleTable {
  public:
   template <class... Args>
@@ -61,7 +68,8 @@ class HandleTable {
       Entry& entry = entries_[index];
       if (entry.is_taken.exchange(true)) continue;
       entry.object = new (memory) Object(std::forward<Args>(args)...);
-      const std::uintptr_t handle = (++generation_ * 2 + kKind) * kEntries + index;
+      const std::uintptr_t serial = ++generation_ * static_cast<std::uintptr_t>(HandleKind::count);
+      const std::uintptr_t handle = (serial + static_cast<std::uintptr_t>(kKind)) * kEntries + index;
       entry.handle = handle;
       return reinterpret_cast<Opaque*>(handle);
     }

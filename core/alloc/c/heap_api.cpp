@@ -5,7 +5,7 @@
 namespace heapwright::c {
 namespace {
 
-constinit HandleTable<OwnedHeap, hw_heap, 0> heaps;
+constinit HandleTable<OwnedHeap, hw_heap, HandleKind::heap> heaps;
 
 HeapOptions translate(const hw_heap_options& given, OwnedHeap* parent) {
   constexpr std::array kThreading{Threading::locked, Threading::none, Threading::per_thread};
@@ -14,6 +14,7 @@ HeapOptions translate(const hw_heap_options& given, OwnedHeap* parent) {
                       .max_bytes = given.max_bytes,
                       .grow_by_bytes = given.grow_by_bytes,
                       .threading = kThreading[given.threading],
+                      .span_bytes = given.span_bytes,
                       .prefault = given.prefault};
   if (given.name != nullptr) options.name = given.name;
   if (given.memory != nullptr) options.memory = {static_cast<std::byte*>(given.memory), given.bytes};

@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "alloc/c/handles.hpp"
 
 namespace heapwright::c {
@@ -20,6 +22,15 @@ struct TagStack {
 };
 constinit thread_local TagStack tags{};
 
+/// Only the outermost of the nested scopes is a real one.
+struct NoAllocationStack {
+  alignas(NoAllocationScope) std::array<std::byte, sizeof(NoAllocationScope)> place;
+  std::size_t depth;
+};
+constinit thread_local NoAllocationStack no_allocation{};
+
+constinit HandleTable<LeakScope, hw_leak_scope, HandleKind::leak_scope> leak_scopes;
+
 }  // namespace
 
 hw_status fail(hw_status status) noexcept { return last_status = status; }
@@ -36,7 +47,7 @@ HW_API const char* hw_status_text(hw_status status) {
     case HW_OUT_OF_MEMORY: return "out of memory";
     case HW_REFUSED: return "refused in this state";
     case HW_DAMAGED: return "memory is damaged";
-    case HW_TOO_MANY: return "too many heaps, pools or nested tags";
+    case HW_TOO_MANY: return "too many heaps, pools, scopes or nested tags";
   }
   return "unknown status";
 }
@@ -67,6 +78,32 @@ HW_API hw_status hw_tag_pop() {
 }
 
 HW_API hw_status hw_sweep() { return status_of(sweep(), HW_DAMAGED); }
+
+HW_API void hw_no_allocation_begin() {
+  if (no_allocation.depth++ == 0) new (no_allocation.place.data()) NoAllocationScope;
+}
+
+HW_API hw_status hw_no_allocation_end() {
+  if (no_allocation.depth == 0) return fail(HW_REFUSED);
+  if (--no_allocation.depth == 0)
+    std::destroy_at(std::launder(reinterpret_cast<NoAllocationScope*>(no_allocation.place.data())));
+  return HW_OK;
+}
+
+HW_API hw_leak_scope* hw_leak_scope_open(const char* name, bool watches_all_threads) {
+  if (status_of(name != nullptr, HW_INVALID_ARGUMENT) != HW_OK) return nullptr;
+  return leak_scopes.create(name, watches_all_threads ? ScopeThreads::all : ScopeThreads::this_thread);
+}
+
+HW_API hw_status hw_leak_scope_close(hw_leak_scope* scope, size_t* leaked_blocks, size_t* leaked_bytes) {
+  LeakScope* open = leak_scopes.find(scope);
+  if (open == nullptr) return HW_INVALID_HANDLE;
+  const LeakTotals leaked = open->close();
+  leak_scopes.destroy(scope);
+  if (leaked_blocks != nullptr) *leaked_blocks = leaked.blocks;
+  if (leaked_bytes != nullptr) *leaked_bytes = leaked.bytes;
+  return HW_OK;
+}
 
 }  // extern "C"
 }  // namespace heapwright::c

@@ -30,7 +30,7 @@ typedef enum hw_status {
   /* Nothing was done: the object is not active, the region is in use, the heap has others carved from it. */
   HW_REFUSED = 4,
   HW_DAMAGED = 5,
-  /* Over 4,096 heaps, 4,096 pools or 64 nested tags. */
+  /* Over 4,096 handles of one kind, or 64 nested tags. */
   HW_TOO_MANY = 6
 } hw_status;
 
@@ -63,6 +63,8 @@ typedef struct hw_heap_options {
   /* Returns true if it has made room. */
   bool (*on_out_of_memory)(void* context, size_t requested_bytes, bool is_fragmented, const char* message);
   void* context;
+  /* What a thread takes at a time with HW_THREADING_PER_THREAD. 0 chooses by the heap's size. */
+  size_t span_bytes;
 } hw_heap_options;
 
 typedef struct hw_heap_stats {
@@ -105,9 +107,14 @@ HW_API hw_status hw_heap_for_each(hw_heap* heap, void (*visit)(void* context, vo
                                   void* context);
 HW_API hw_status hw_heap_verify(hw_heap* heap);
 
-/* Pools of uninitialised objects. heapwright/pool.hpp describes each operation. */
+/* Pools, whose objects are uninitialised unless a hook says otherwise. heapwright/pool.hpp describes each operation. */
 
 typedef struct hw_pool hw_pool;
+
+/* What happens to an object between two borrowers: it is destroyed and constructed, or it stays alive and is reset. */
+enum { HW_REUSE_CONSTRUCT = 0, HW_REUSE_RESET_ON_RELEASE = 1, HW_REUSE_RESET_ON_BORROW = 2 };
+
+typedef void (*hw_pool_hook)(void* context, void* object);
 
 typedef struct hw_pool_options {
   size_t struct_size;
@@ -122,6 +129,19 @@ typedef struct hw_pool_options {
   size_t max;
   hw_heap* parent;
   bool single_threaded;
+  uint32_t reuse;
+  /* Hooks run with no lock held, so they may use this pool and others. */
+  hw_pool_hook construct;
+  hw_pool_hook destroy;
+  /* Without it, an object that would be reset is destroyed and constructed. */
+  hw_pool_hook reset;
+  hw_pool_hook on_borrow;
+  hw_pool_hook on_release;
+  /* The tracer calls it after each reset, and reports false as a `dirty-reset` fault. */
+  bool (*is_clean)(void* context, const void* object);
+  /* Returns true if it has released an object, and the borrow should try again. */
+  bool (*on_limit)(void* context);
+  void* context;
 } hw_pool_options;
 
 typedef struct hw_pool_stats {
@@ -136,7 +156,15 @@ typedef struct hw_pool_stats {
   uint64_t growths;
   uint64_t failures;
   uint64_t refused_releases;
+  uint64_t created;
+  uint64_t destroyed;
 } hw_pool_stats;
+
+/* Names one loan of an object, and goes stale when that ends, even if the object is lent again. All zeros names
+ * nothing. Its fields mean nothing else. */
+typedef struct hw_loan {
+  uint64_t opaque[2];
+} hw_loan;
 
 /* Without a limit, and thread-safe. Null on failure. */
 HW_API hw_pool* hw_pool_create(const char* name, size_t object_bytes);
@@ -151,13 +179,22 @@ HW_API size_t hw_pool_collect(hw_pool* pool);
 HW_API hw_status hw_pool_release_all(hw_pool* pool);
 HW_API size_t hw_pool_prewarm(hw_pool* pool, size_t count);
 HW_API size_t hw_pool_trim(hw_pool* pool, size_t keep);
+HW_API bool hw_pool_owns(hw_pool* pool, const void* object);
+
+/* Names nothing unless the object is active. */
+HW_API hw_loan hw_pool_loan_of(hw_pool* pool, const void* object);
+/* Null if the loan is stale, or another pool's. */
+HW_API void* hw_pool_get(hw_pool* pool, hw_loan loan);
+/* HW_REFUSED if the loan is stale, which is no fault. */
+HW_API hw_status hw_pool_release_loan(hw_pool* pool, hw_loan loan);
+HW_API hw_status hw_pool_release_loan_later(hw_pool* pool, hw_loan loan);
 
 HW_API hw_status hw_pool_get_stats(hw_pool* pool, hw_pool_stats* stats);
 /* Visits the active objects. `visit` may borrow and release. */
 HW_API hw_status hw_pool_for_each(hw_pool* pool, void (*visit)(void* context, void* object), void* context);
 HW_API hw_status hw_pool_verify(hw_pool* pool);
 
-/* Frames, marks and tags. The shipping build records nothing. */
+/* Frames, marks, tags and scopes. The shipping build records nothing. */
 
 HW_API void hw_frame(void);
 HW_API hw_status hw_mark(const char* name);
@@ -166,6 +203,16 @@ HW_API hw_status hw_tag_push(const char* name);
 HW_API hw_status hw_tag_pop(void);
 /* Checks the canaries and poison of every heap and pool now. */
 HW_API hw_status hw_sweep(void);
+
+/* Between these two, an allocation on this thread is a `forbidden-allocation` fault. They nest. */
+HW_API void hw_no_allocation_begin(void);
+HW_API hw_status hw_no_allocation_end(void);
+
+/* What this thread, or any, allocates or borrows while a leak scope is open must be gone when it closes. */
+typedef struct hw_leak_scope hw_leak_scope;
+HW_API hw_leak_scope* hw_leak_scope_open(const char* name, bool watches_all_threads);
+/* Reports what is left as leaks, and ends the handle. The two results may be null. */
+HW_API hw_status hw_leak_scope_close(hw_leak_scope* scope, size_t* leaked_blocks, size_t* leaked_bytes);
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
