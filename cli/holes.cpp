@@ -31,11 +31,14 @@ std::uint64_t gain_of(const HoleReport& heap, const analysis::Pin& pin) {
 }
 
 std::string heap_summary_text(const HoleReport& heap, const analysis::Definitions& definitions) {
-  return fmt::format(
-      "{}: {} free in {}, fragmentation {:.0f}%\n  The largest hole is {}; a request of {} would succeed.\n",
-      allocator_text(heap.allocator, definitions), bytes_text(heap.free.free_bytes),
-      counted(heap.free.holes.size(), "hole"), 100 * heap.free.fragmentation(),
-      bytes_text(heap.free.largest_free_bytes), counted(heap.largest_request_bytes, "byte"));
+  const std::string request =
+      definitions.allocator(heap.allocator)->is_annotated
+          ? ""
+          : fmt::format("; a request of {} would succeed", counted(heap.largest_request_bytes, "byte"));
+  return fmt::format("{}: {} free in {}, fragmentation {:.0f}%\n  The largest hole is {}{}.\n",
+                     allocator_text(heap.allocator, definitions), bytes_text(heap.free.free_bytes),
+                     counted(heap.free.holes.size(), "hole"), 100 * heap.free.fragmentation(),
+                     bytes_text(heap.free.largest_free_bytes), request);
 }
 
 std::string pins_text(const HoleReport& heap, OpenCapture& open, std::size_t top, std::size_t depth) {
@@ -66,11 +69,14 @@ std::string holes_json(const std::vector<HoleReport>& heaps, OpenCapture& open, 
     for (const analysis::HoleClass& size : heap.classes) {
       classes.push_back({{"from_bytes", size.from_bytes}, {"holes", size.holes}, {"bytes", size.bytes}});
     }
+    const bool is_annotated = open.capture.definitions().allocator(heap.allocator)->is_annotated;
     document.append("heaps", {{"name", open.capture.definitions().allocator_name(heap.allocator)},
                               {"holes", heap.free.holes.size()},
                               {"free_bytes", heap.free.free_bytes},
                               {"largest_free_bytes", heap.free.largest_free_bytes},
-                              {"largest_request_bytes", heap.largest_request_bytes},
+                              {"largest_request_bytes",
+                               is_annotated ? analysis::Json() : analysis::Json(heap.largest_request_bytes)},
+                              {"approximate", is_annotated},
                               {"fragmentation", heap.free.fragmentation()},
                               {"hole_sizes", classes}});
     for (const analysis::Pin& pin : heap.pins) pins.emplace_back(&heap, &pin);
@@ -111,23 +117,32 @@ int holes(const Arguments& arguments) {
   std::map<analysis::AllocatorId, analysis::AllocatorId> newest;
   for (const analysis::AllocatorState& heap : state.allocators()) newest[heap.family] = heap.id;
   std::vector<HoleReport> heaps;
+  bool has_unmapped_heap = false;
   for (const analysis::AllocatorState& heap : state.allocators()) {
     if (!matcher.takes_allocator(heap.id) || definitions.allocator(heap.id)->is_pool() || heap.is_summary) continue;
     if (heap.destroyed_ns && newest[heap.family] != heap.id) continue;
     heaps.push_back(find_holes(state, definitions, heap.id, stack_merger(open.symbols, depth)));
-    if (!heaps.back().free.is_known) {
+    if (heap.is_annotated) {
+      const bool has_map = heaps.back().free.is_known;
+      caveats.add(fmt::format("{} is annotated, {}", allocator_text(heap.id, definitions),
+                              has_map ? "so its holes are the gaps between the blocks that it reports, which it may "
+                                        "not be able to use"
+                                      : "and is left out because its blocks overlap or lie in no reported region"));
+      if (!has_map) heaps.pop_back();
+      has_unmapped_heap |= !has_map;
+    } else if (!heaps.back().free.is_known) {
       throw analysis::BadQuery(fmt::format("{} is damaged: blocks of {} overlap or lie outside its memory",
                                            open.capture.name(), allocator_text(heap.id, definitions)));
     }
   }
-  if (heaps.empty() && arguments.has("--heap")) {
+  if (heaps.empty() && !has_unmapped_heap && arguments.has("--heap")) {
     throw analysis::BadQuery(fmt::format("there is no heap {} at {}; a pool has no holes",
                                          analysis::in_quotes(arguments.text("--heap")), analysis::in_quotes(point)));
   }
   std::ranges::stable_sort(heaps, std::greater{},
                            [](const HoleReport& heap) { return heap.free.free_bytes - heap.free.largest_free_bytes; });
 
-  std::string text = heaps.empty() ? "There is no heap at " + analysis::in_quotes(point) + ".\n" : "";
+  std::string text = heaps.empty() ? "There is no heap with a map at " + analysis::in_quotes(point) + ".\n" : "";
   for (const HoleReport& heap : std::span(heaps).first(std::min(kHeapsShown, heaps.size()))) {
     const bool is_worst = text.empty();
     text += (is_worst ? "" : "\n") + heap_summary_text(heap, definitions);

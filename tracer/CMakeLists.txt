@@ -4,6 +4,7 @@ add_subdirectory(guard/scan)
 
 # One shared library, so that the game, its plugins and the preload share one tracer.
 add_library(heapwright_tracer_runtime SHARED
+  guard/annotated_arena.cpp
   guard/faults.cpp
   guard/heap_arena.cpp
   guard/heap_mappings.cpp
@@ -18,6 +19,7 @@ add_library(heapwright_tracer_runtime SHARED
   guard/strays.cpp
   guard/sweep.cpp
   guard/sync.cpp
+  runtime/annotation_api.cpp
   runtime/arena_api.cpp
   runtime/clock.cpp
   runtime/entry.cpp

@@ -24,6 +24,7 @@ enum class DefinitionKind : std::uint16_t {
   leak,
   shutdown,
   blind_spot,
+  source_site,
 };
 
 /// Records start on multiples of 8 bytes. Structs grow at their end: a reader takes missing fields as 0.
@@ -77,6 +78,16 @@ struct Frame {
   static constexpr std::uint64_t kOffsetMask = (std::uint64_t{1} << 48) - 1;
 };
 
+/// The module of a frame whose offset is the id of a SourceSite. No file has it.
+inline constexpr ModuleId kSourceModule{0xFFFF};
+
+/// A line of managed code. Tail: the function's name, a zero byte and the file's path.
+struct SourceSite {
+  static constexpr DefinitionKind kKind = DefinitionKind::source_site;
+  std::uint32_t id;
+  std::uint32_t line;
+};
+
 /// Tail: Frames, innermost first. Look each up at its offset - 1: an interrupted instruction is stored + 1.
 /// The first may lie in Heapwright's inline code, which reports drop. Two ids can have the same frames.
 struct Stack {
@@ -114,7 +125,9 @@ struct Arena {
   std::uint64_t object_bytes;
   std::uint64_t stride_bytes;
   AllocatorKind kind;
-  std::array<std::uint8_t, 3> unused;
+  /// The game's own allocator, known by what it reports: nothing is timed, and blocks may lie in no region.
+  std::uint8_t is_annotated;
+  std::array<std::uint8_t, 2> unused;
   /// The bytes that check mode adds to each block of a heap.
   std::uint32_t guard_bytes;
 };

@@ -8,6 +8,18 @@ namespace {
 constinit std::atomic<std::uint32_t> arenas_defined = 0;
 constinit std::atomic<std::uint32_t> allocators_defined = 0;
 
+/// Annotated blocks know no neighbours, and may overlap. One that starts at the address wins.
+SlotId search_unordered(const Slab& slab, std::uintptr_t address) noexcept {
+  SlotId around{};
+  for (std::uint32_t id = 1; id < slab.end_id(); ++id) {
+    const Slot& slot = slab[SlotId{id}];
+    if (slot.state != SlotState::live) continue;
+    if (slot.address == address) return SlotId{id};
+    if (address - slab.start(SlotId{id}) < slot.extent) around = SlotId{id};
+  }
+  return around;
+}
+
 }  // namespace
 
 format::Arena with_new_ids(format::Arena definition) noexcept {
@@ -32,6 +44,7 @@ Ledger::Ledger(LedgerSeat seat, const format::Arena& arena, std::string_view all
 }
 
 SlotId Ledger::search(std::uintptr_t address) const noexcept {
+  if (is_annotated()) return search_unordered(slab(), address);
   const Region* region = regions.containing(address);
   if (region == nullptr || address - region->start >= region->extent) return {};
   if (is_pool()) return SlotId(format::number(region->first) + (address - region->start) / definition.stride_bytes);

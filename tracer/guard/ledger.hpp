@@ -47,6 +47,7 @@ struct Ledger {
   [[nodiscard]] const Slab& slab() const noexcept { return tlsf.storage(); }
   std::uint64_t& counter(format::Counter which) noexcept { return counters[static_cast<std::size_t>(which)]; }
   [[nodiscard]] bool is_pool() const noexcept { return definition.kind == format::AllocatorKind::pool; }
+  [[nodiscard]] bool is_annotated() const noexcept { return definition.is_annotated != 0; }
 
   [[nodiscard]] std::uint32_t lead_of(const Slot& slot) const noexcept {
     return slot.home == Home::guard_before ? 0 : slab().lead_bytes;
@@ -129,7 +130,7 @@ struct Ledger {
   Lock& lock;
   /// The mode is check.
   const bool is_checked;
-  /// Its regions were spans of a heap that has been reset or destroyed, so they may not be read.
+  /// Its regions were spans of a heap that has been reset or destroyed, or are an engine's own. They may not be read.
   bool has_lost_memory = false;
   const std::uint64_t start_ticks;
   RingWriter ring;

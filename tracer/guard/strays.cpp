@@ -40,6 +40,7 @@ format::Fault about_tombstone(const Released& released) noexcept {
 Explanation look_in(Ledger& ledger, std::uintptr_t address, bool is_own) noexcept {
   Explanation result{
       Sighting::none, &ledger, ledger.definition.allocator, {.address = address, .intact_frame = format::kNoFrame}};
+  if (ledger.is_annotated() && ledger.regions.containing(address) != nullptr) result.sighting = Sighting::in_its_memory;
   if (const SlotId id = ledger.search(address); id != SlotId{}) {
     const Slot& slot = ledger.slab()[id];
     const auto offset = static_cast<std::int64_t>(address - slot.address);
@@ -79,10 +80,15 @@ const Slot* guarded_slot_at(const Ledger& ledger, std::uintptr_t address) noexce
 Ledger* explain_stray(const Ledger& releaser, std::uintptr_t address, const Visit& visit) noexcept {
   const format::AllocatorId own = releaser.definition.allocator;
   Explanation best{.fault = {.address = address, .intact_frame = format::kNoFrame}};
+  // An annotated allocator's memory is often a block of another, which then sees the same address and knows less.
+  bool is_settled = false;
   registry::for_each([&](Ledger& ledger) {
+    if (is_settled) return;
     const bool is_own = ledger.definition.allocator == own;
     const Explanation found = look_in(ledger, address, is_own);
-    if (found.sighting > best.sighting || (found.sighting == best.sighting && is_own)) best = found;
+    is_settled = is_own && ledger.is_annotated() && found.sighting != Sighting::none;
+    const bool wins_tie = is_own || (ledger.is_annotated() && best.allocator != own);
+    if (is_settled || found.sighting > best.sighting || (found.sighting == best.sighting && wins_tie)) best = found;
   });
 
   const bool is_own = best.allocator == own;

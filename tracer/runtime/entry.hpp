@@ -17,6 +17,8 @@ struct ThreadState {
   std::uint32_t calls_until_refresh = 1;
   std::uint32_t refresh_period = 0;
   std::uint32_t name_hash = 0;
+  /// What a nested call gets for its stack: none, but in a SourceScope.
+  format::StackId nested_stack{};
   std::uint16_t no_allocation_scopes = 0;
   /// The tracer is running on this thread, so a malloc now is the loader's, libunwind's or a signal handler's.
   bool is_inside = false;
@@ -54,7 +56,7 @@ class Entry {
 
   /// Before any lock is taken. A nested call gets none, because the outer one may hold a lock or be unwinding.
   [[gnu::always_inline]] format::StackId stack(CallSite site) const noexcept {
-    return is_nested_ ? format::StackId{} : stacks::capture(site);
+    return is_nested_ ? this_thread.nested_stack : stacks::capture(site);
   }
 
  private:

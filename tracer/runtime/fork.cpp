@@ -59,6 +59,7 @@ void after_fork(bool is_in_child) noexcept {
 /// the fork began, among those that the parent has defined since.
 bool is_inherited(const format::DefinitionView& record, std::size_t offset) noexcept {
   using format::DefinitionKind;
+  if (record.kind == DefinitionKind::source_site) return true;
   if (offset < this_fork.catalog_bytes) return record.kind < DefinitionKind::fault;
   if (record.kind != DefinitionKind::stack)
     return record.kind == DefinitionKind::module || record.kind == DefinitionKind::name;

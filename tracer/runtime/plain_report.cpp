@@ -40,8 +40,12 @@ struct PlainPrinter {
     if (stack == format::StackId{}) return;
     const auto frames = stacks::frames_of(stack);
     for (const format::Frame frame : frames.first(std::min(frames.size(), kPrintedFrames))) {
-      const os::Text<1100> line("  ", std::exchange(title, "           "), modules[frame.module()].view(), "+",
-                                os::Hex{frame.offset() - 1}, "\n");
+      os::Text<1100> line("  ", std::exchange(title, "           "));
+      if (frame.module() == format::kSourceModule && frame.offset() < site_lines.size()) {
+        line << site_files[frame.offset()].view() << ":" << site_lines[frame.offset()] << "\n";
+      } else {
+        line << modules[frame.module()].view() << "+" << os::Hex{frame.offset() - 1} << "\n";
+      }
       os::write_to_stderr(line.view());
     }
   }
@@ -68,6 +72,18 @@ struct PlainPrinter {
     print_stack("allocated  ", leak.stack);
   }
 
+  void add_site(const format::DefinitionView& record) noexcept {
+    const auto site = record.as<format::SourceSite>();
+    if (!site_lines.reserve(site.id + std::size_t{1})) return;
+    site_lines.resize(std::max(site_lines.size(), site.id + std::size_t{1}));
+    site_lines[site.id] = site.line;
+    std::string_view file = record.text();
+    file.remove_prefix(file.find('\0') + 1);
+    site_files.add(site.id, file);
+  }
+
+  NameList site_files;
+  MappedArray<std::uint32_t> site_lines;
   NameList modules;
   NameList allocators;
 };
@@ -80,6 +96,7 @@ std::uint32_t print_plain_report(std::span<const std::byte> records, std::uint32
   std::uint64_t leaks = 0;
   while (const auto record = format::take_definition(records)) {
     if (record->kind == DefinitionKind::module) printer.modules.add(record->as<format::Module>().id, record->text());
+    if (record->kind == DefinitionKind::source_site) printer.add_site(*record);
     if (record->kind == DefinitionKind::arena)
       printer.allocators.add(record->as<format::Arena>().allocator, record->text());
     if (record->kind == DefinitionKind::fault && ++findings > skip) printer.print(record->as<format::Fault>());

@@ -40,7 +40,7 @@ bool sweep_and_settle(const Visit& visit) noexcept {
       [&](Ledger& ledger) {
         ledger.has_lost_memory = !is_readable(ledger);
         sweep_arena(ledger, visit);
-        if (!ledger.is_pool()) static_cast<HeapArena&>(ledger).empty_quarantine(visit);
+        if (!ledger.is_pool() && !ledger.is_annotated()) static_cast<HeapArena&>(ledger).empty_quarantine(visit);
       },
       10'000'000'000);
 }

@@ -7,6 +7,7 @@ add_library(heapwright_stack STATIC
   modules.cpp
   reference_unwinder.cpp
   rule_table.cpp
+  source_sites.cpp
   stack_memo.cpp
   unwind_rule.cpp
   walker.cpp

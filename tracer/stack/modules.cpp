@@ -12,8 +12,8 @@ namespace {
 
 using format::ModuleId;
 
-/// A Frame has 16 bits for its module.
-constexpr std::uint32_t kMaxModules = 0xffff;
+/// A Frame has 16 bits for its module, and the last value is for source sites.
+constexpr std::uint32_t kMaxModules = format::number(format::kSourceModule) - 1;
 constexpr std::size_t kMaxPermanentModules = 2048;
 constexpr std::size_t kComparedNameBytes = 511;
 /// This much of an object's start is mapped, whatever file it is.
@@ -117,7 +117,8 @@ bool is_module_at(ModuleId module, std::uintptr_t address) noexcept {
 }
 
 format::Frame frame_in(ModuleId module, std::uintptr_t return_address) noexcept {
-  const std::uintptr_t bias = module == ModuleId{} ? 0 : known_module(module).definition.load_bias;
+  const std::uintptr_t bias =
+      module == ModuleId{} || module == format::kSourceModule ? 0 : known_module(module).definition.load_bias;
   return format::Frame::of(module, return_address - bias);
 }
 

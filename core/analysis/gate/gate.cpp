@@ -111,6 +111,7 @@ void Gate::weigh_coverage(const Capture& capture, std::span<const format::Leak> 
   has_malloc_ |= process && process->traces_malloc != 0;
   for (const AllocatorState& allocator : capture.head().allocators()) allocations_ += allocator.allocations;
   for (const auto& [id, allocator] : definitions.allocators()) {
+    has_annotated_ |= allocator.is_annotated;
     if (allocator.kind == AllocatorKind::malloc) continue;
     names_[static_cast<std::size_t>(allocator.is_pool() ? Budget::Subject::pool : Budget::Subject::heap)].insert(
         allocator.name);
@@ -240,6 +241,7 @@ void Gate::describe_checks() {
   if (captures_without_leak_check_ != 0) omitted.emplace_back("leaks at exit");
   if (captures_without_malloc_ != 0) omitted.emplace_back("malloc and new");
   if (verdict_.has_checked_corruption) omitted.emplace_back("bad reads of blocks without guard pages");
+  if (verdict_.has_checked_corruption && has_annotated_) omitted.emplace_back("bad writes in annotated allocators");
 }
 
 Verdict Gate::finish() && {

@@ -50,6 +50,7 @@ class Gate {
   std::size_t captures_without_leak_check_ = 0;
   std::uint64_t allocations_ = 0;
   bool has_malloc_ = false;
+  bool has_annotated_ = false;
   /// By Budget::Subject.
   std::array<std::set<std::string>, 4> names_;
 };

@@ -125,6 +125,7 @@ void Capture::note_landmark(const Event& event) {
 // Overlaps would cost an ordered table to find as they happen, so they are looked for once.
 void Capture::check_layouts() {
   for (const AllocatorState& allocator : head_.allocators()) {
+    if (allocator.is_annotated) continue;
     if (allocator.is_summary || !allocator.is_known() || occupied_regions(head_, allocator.id)) continue;
     outline_.status.damage = fmt::format("in its events: blocks of {} overlap or lie outside its memory",
                                          in_quotes(definitions().allocator_name(allocator.id)));

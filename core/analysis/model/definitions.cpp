@@ -93,6 +93,14 @@ bool Definitions::add_record(const DefinitionView& record) {
       leaks_.push_back(leak);
       return true;
     }
+    case DefinitionKind::source_site: {
+      const auto site = record.as<format::SourceSite>();
+      const std::size_t zero = record.text().find('\0');
+      if (zero == std::string_view::npos) return false;
+      source_sites_[site.id] = {site, std::string(record.text().substr(0, zero)),
+                                std::string(record.text().substr(zero + 1))};
+      return true;
+    }
     case DefinitionKind::shutdown: shutdown_ = record.as<format::Shutdown>(); return true;
     case DefinitionKind::blind_spot:
       blind_spots_.push_back({record.as<format::BlindSpot>(), std::string(record.text())});
@@ -150,7 +158,8 @@ bool Definitions::add_arena(const DefinitionView& record) {
                                   .limit = arena.limit,
                                   .object_bytes = arena.object_bytes,
                                   .stride_bytes = arena.stride_bytes,
-                                  .guard_bytes = arena.guard_bytes};
+                                  .guard_bytes = arena.guard_bytes,
+                                  .is_annotated = arena.is_annotated != 0};
   return true;
 }
 
@@ -173,6 +182,10 @@ bool Definitions::add_fault(const DefinitionView& record) {
 const ModuleInfo* Definitions::module(ModuleId id) const { return find_in(modules_, id); }
 const AllocatorInfo* Definitions::allocator(AllocatorId id) const { return find_in(allocators_, id); }
 const format::Arena* Definitions::arena(ArenaId id) const { return find_in(arenas_, id); }
+
+const SourceSiteInfo* Definitions::source_site(format::Frame frame) const {
+  return frame.module() == format::kSourceModule ? find_in(source_sites_, frame.offset()) : nullptr;
+}
 
 std::span<const format::Frame> Definitions::frames(StackId id) const {
   const StackEntry* stack = find_in(stacks_, id);

@@ -27,6 +27,11 @@ struct ThreadInfo : format::Thread {
   std::string name;
 };
 
+struct SourceSiteInfo : format::SourceSite {
+  std::string function;
+  std::string file;
+};
+
 struct AllocatorInfo {
   AllocatorId id{};
   /// The first allocator of this name and kind. Totals by stack are kept for the family, so that a heap that each
@@ -42,6 +47,7 @@ struct AllocatorInfo {
   std::uint64_t object_bytes = 0;
   std::uint64_t stride_bytes = 0;
   std::uint32_t guard_bytes = 0;
+  bool is_annotated = false;
 
   [[nodiscard]] bool is_pool() const noexcept { return kind == AllocatorKind::pool; }
 };
@@ -80,6 +86,8 @@ class Definitions {
   [[nodiscard]] const ModuleInfo* module(ModuleId id) const;
   [[nodiscard]] const AllocatorInfo* allocator(AllocatorId id) const;
   [[nodiscard]] const format::Arena* arena(ArenaId id) const;
+  /// Null unless the frame is a line of managed code.
+  [[nodiscard]] const SourceSiteInfo* source_site(format::Frame frame) const;
 
   /// Innermost first.
   [[nodiscard]] std::span<const format::Frame> frames(StackId id) const;
@@ -140,6 +148,7 @@ class Definitions {
   std::map<AllocatorId, AllocatorInfo> allocators_;
   absl::flat_hash_map<std::pair<AllocatorKind, std::string>, AllocatorId> families_;
   absl::flat_hash_map<ArenaId, format::Arena> arenas_;
+  std::map<std::uint64_t, SourceSiteInfo> source_sites_;
   std::vector<format::Frame> frames_;
   absl::flat_hash_map<StackId, StackEntry> stacks_;
   absl::flat_hash_map<std::size_t, StackId> stacks_by_hash_;

@@ -77,6 +77,7 @@ std::optional<std::vector<OccupiedRegion>> occupied_regions(const State& state, 
   Extents orphans;
   for (const ArenaId id : owner->arenas) {
     const ArenaState& arena = *state.arena(id);
+    if (owner->is_annotated && arena.regions.empty()) return std::nullopt;
     if (is_orphan(arena)) {
       append_extents(arena, orphans);
     } else if (!append_regions(arena, regions)) {

@@ -19,6 +19,7 @@ struct FreeMap {
   std::uint64_t free_bytes = 0;
   std::uint64_t largest_free_bytes = 0;
   /// False, with no holes, in a gap, for a summary, and if blocks overlap or lie outside the regions.
+  /// For an annotated allocator that is no damage, and neither is having no regions.
   bool is_known = false;
 
   [[nodiscard]] double fragmentation() const noexcept {

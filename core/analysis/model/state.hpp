@@ -43,6 +43,8 @@ struct Totals {
 struct AllocatorState : Totals {
   AllocatorId id{};
   AllocatorId family{};
+  /// As in format::Arena.
+  bool is_annotated = false;
   /// Where peak_bytes was first reached, as far as the capture saw it.
   Position peak_position = 0;
   /// The most that live and held blocks have been together.

@@ -64,6 +64,7 @@ const char* State::open_arena(const Event& event, const Definitions& definitions
     AllocatorState& created = allocators_.emplace_back();
     created.id = definition->allocator;
     created.family = definitions.allocator(created.id)->family;
+    created.is_annotated = definition->is_annotated != 0;
     created.created_ns = time_ns_;
     created.waits_for_sync = all_.waits_for_sync;
   }

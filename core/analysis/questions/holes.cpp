@@ -67,9 +67,11 @@ HoleReport find_holes(const State& state, const Definitions& definitions, Alloca
   if (!regions) return report;
   report.free = free_map(*regions);
   report.classes = hole_classes(report.free);
-  const std::uint64_t extent = surely_served_extent(report.free);
-  report.largest_request_bytes =
-      extent - std::min(extent, detail::kHeaderBytes + definitions.allocator(heap)->guard_bytes);
+  if (!definitions.allocator(heap)->is_annotated) {
+    const std::uint64_t extent = surely_served_extent(report.free);
+    report.largest_request_bytes =
+        extent - std::min(extent, detail::kHeaderBytes + definitions.allocator(heap)->guard_bytes);
+  }
 
   // The spans of a per-thread heap are no site's doing, and cannot be moved.
   const auto& arenas = state.allocator(heap)->arenas;

@@ -31,7 +31,7 @@ struct HoleReport {
   AllocatorId allocator{};
   FreeMap free;
   /// The largest request that is sure to succeed without growing the heap. TLSF looks at one block of a size class,
-  /// so this can be up to 3% below what the largest free block holds.
+  /// so this can be up to 3% below what the largest free block holds. It is not known of an annotated heap.
   std::uint64_t largest_request_bytes = 0;
   /// Smallest first, without empty ones.
   std::vector<HoleClass> classes;

@@ -50,6 +50,7 @@ Json allocator_json(const AllocatorSummary& allocator) {
   }
   put("failures", state.failures);
   json["latency_ns"] = {{"allocate", latency_json(allocator.allocate)}, {"release", latency_json(allocator.release)}};
+  json["annotated"] = allocator.info->is_annotated;
   json["destroyed"] = state.destroyed_ns.has_value();
   json["lower_bound"] = state.peak_is_lower_bound || state.counts_are_lower_bound;
   return json;

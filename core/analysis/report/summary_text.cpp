@@ -47,6 +47,7 @@ std::vector<std::pair<const AllocatorSummary*, std::string>> named_allocators(co
   std::vector<std::pair<const AllocatorSummary*, std::string>> named;
   for (const AllocatorSummary& allocator : summary.allocators) {
     std::string name = printable(allocator.info->name);
+    if (allocator.info->is_annotated) name += " (annotated)";
     if (allocator.state.destroyed_ns) {
       const auto [fullest, count] = destroyed[allocator.info->family];
       if (fullest != &allocator) continue;
@@ -69,6 +70,7 @@ std::string allocators_text(const Summary& summary) {
       return histogram.count() == 0 ? "-" : duration_text(histogram.percentile_ns(fraction));
     };
     const FreeMap& free = allocator->free;
+    const std::string about = allocator->info->is_annotated ? "~" : "";
     if (!state.is_known()) {
       (allocator->info->is_pool() ? pools : heaps).push_back({name, "?"});
     } else if (allocator->info->is_pool()) {
@@ -78,8 +80,9 @@ std::string allocators_text(const Summary& summary) {
     } else {
       heaps.push_back({name, bytes_text(state.live_bytes), count_text(state.live_blocks),
                        bound_text(state.peak_is_lower_bound, bytes_text(state.peak_bytes)),
-                       bytes_text(state.capacity_bytes), free.is_known ? bytes_text(free.largest_free_bytes) : "?",
-                       free.is_known ? fmt::format("{:.0f}%", free.fragmentation() * 100) : "?",
+                       bytes_text(state.capacity_bytes),
+                       free.is_known ? about + bytes_text(free.largest_free_bytes) : "?",
+                       free.is_known ? fmt::format("{}{:.0f}%", about, free.fragmentation() * 100) : "?",
                        count(state.allocations), latency(0.5), latency(0.99), latency(1)});
     }
   }

@@ -92,6 +92,8 @@ void add_caveats(HeapSize& size, const Capture& capture, AllocatorId id, const S
   const bool is_carved = info != nullptr && info->parent != AllocatorId{};
   add((state != nullptr ? *state : capture.head().all()).has_missed_events, "the capture missed some of its requests");
   add(state != nullptr && state->failures != 0, "it ran out of memory, and the requests that failed are not counted");
+  add(info != nullptr && info->is_annotated,
+      "it is annotated, and the sizes are those of a Heapwright heap that served the same requests");
   add(recording.has_shards, "the size of its threads' spans depends on the size of the heap");
   add(recording.has_spans && capture.definitions().is_check_mode(),
       "what it lent to other heaps and pools includes the guards of check mode");

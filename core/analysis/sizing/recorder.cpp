@@ -34,14 +34,15 @@ void flush_moves(Recording& recording) {
   for (const auto& [thread, slot] : std::exchange(recording.remaps, {})) recording.script.release(slot);
 }
 
-void take_release(const Event& event, Recording& recording) {
+/// An untimed release is half of a remapping, unless nothing of the heap is timed.
+void take_release(const Event& event, Recording& recording, bool is_heap_timed) {
   if (const auto move = recording.moves.extract(event.thread)) {
     return record_reallocation(recording, move.mapped(), event.arena, event.address);
   }
   if (const auto unfinished = recording.remaps.extract(event.thread)) recording.script.release(unfinished.mapped());
   const auto slot = take_slot(recording, event.arena, event.address);
   if (!slot) return;
-  if (event.kind == EventKind::release && event.operation == Operation::none) {
+  if (is_heap_timed && event.kind == EventKind::release && event.operation == Operation::none) {
     recording.remaps[event.thread] = *slot;
   } else {
     recording.script.release(*slot);
@@ -122,7 +123,8 @@ void ScriptRecorder::take(const Event& event, const State& before) {
     case EventKind::allocate:
     case EventKind::resize: return take_block(event, *recording);
     case EventKind::release:
-    case EventKind::hold: return take_release(event, *recording);
+    case EventKind::hold:
+      return take_release(event, *recording, !before.allocators()[arena->allocator_index].is_annotated);
     case EventKind::reset:
     case EventKind::close: return end_arena(event.arena, before, event.kind == EventKind::close);
     default: return;

@@ -24,7 +24,7 @@ bool is_heapwright_frame(const SourceFrame& frame) {
     return true;
   }
   // When the tools themselves are traced, they are a program like any other.
-  return starts_with_any(frame.function, {"heapwright::", "hw_heap_", "hw_pool_"}) &&
+  return starts_with_any(frame.function, {"heapwright::", "hw_heap_", "hw_pool_", "hw_annotated_"}) &&
          !starts_with_any(frame.function, {"heapwright::analysis::", "heapwright::cli::", "heapwright::format::",
                                            "heapwright::viewer::", "heapwright::test::"});
 }

@@ -57,6 +57,10 @@ struct Symbols::State {
   }
 
   void resolve(format::Frame address, const ModuleInfo* module, std::vector<SourceFrame>& frames) {
+    if (const SourceSiteInfo* site = definitions.source_site(address)) {
+      frames = {frame_of(site->function, site->file, site->line)};
+      return;
+    }
     std::vector<CodePlace> places(1);
     if (module != nullptr) places = symbols_of(*module).places_at(address.offset() - 1);
     if (places.size() > kMaxFramesAnAddress) places.erase(places.begin(), places.end() - kMaxFramesAnAddress);

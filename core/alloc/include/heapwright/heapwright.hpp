@@ -3,6 +3,7 @@
 // All of Heapwright's C++ interface. Frames, marks, tags and scopes come with any of these.
 
 #include "heapwright/adapters.hpp"
+#include "heapwright/annotations.hpp"
 #include "heapwright/config.hpp"
 #include "heapwright/heap.hpp"
 #include "heapwright/pool.hpp"

@@ -6,6 +6,7 @@
 
 #if defined(HEAPWRIGHT_TRACED)
 
+#include "heapwright/traced/annotation.hpp"
 #include "heapwright/traced/arena.hpp"
 #include "heapwright/traced/pool_trace.hpp"
 #include "heapwright/traced/session.hpp"
@@ -18,14 +19,17 @@
 
 namespace heapwright::detail {
 inline namespace traced {
+using Annotation = TracedAnnotation;
 using Arena = TracedArena;
 using PoolObserver = PoolTrace;
 inline constexpr bool kIsTraced = true;
+HEAPWRIGHT_INLINE void keep_traced_caller_frame() noexcept { keep_caller_frame(); }
 }  // namespace traced
 }  // namespace heapwright::detail
 
 #else
 
+#include "heapwright/detail/plain_annotation.hpp"
 #include "heapwright/detail/plain_arena.hpp"
 #include "heapwright/detail/plain_pool_observer.hpp"
 #include "heapwright/detail/plain_session.hpp"
@@ -37,9 +41,11 @@ inline constexpr bool kIsTraced = true;
 
 namespace heapwright::detail {
 inline namespace shipping {
+using Annotation = PlainAnnotation;
 using Arena = PlainArena;
 using PoolObserver = PlainPoolObserver;
 inline constexpr bool kIsTraced = false;
+HEAPWRIGHT_INLINE void keep_traced_caller_frame() noexcept {}
 }  // namespace shipping
 }  // namespace heapwright::detail
 
