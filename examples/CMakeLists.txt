@@ -10,20 +10,32 @@ heapwright_target(demo_options)
 target_compile_options(demo_options PRIVATE -O0 -g1)
 target_link_libraries(demo_options PRIVATE CLI11::CLI11)
 
+add_library(demo_libraries INTERFACE)
+target_link_libraries(demo_libraries INTERFACE PkgConfig::lua PkgConfig::bullet Threads::Threads)
+set(hud demo/no_hud.cpp)
+if(HEAPWRIGHT_TOOLS AND HEAPWRIGHT_VIEWER)
+  pkg_check_modules(hud REQUIRED IMPORTED_TARGET sdl2 imgui)
+  target_link_libraries(demo_libraries INTERFACE PkgConfig::hud)
+  set(hud demo/hud.cpp)
+endif()
+
 function(heapwright_demo target program allocators)
-  add_executable(${target}
+  add_library(${target}_objects OBJECT
     demo/audio.cpp
     demo/bugs.cpp
     demo/combat.cpp
     demo/game.cpp
+    ${hud}
     demo/level.cpp
     demo/main.cpp
     demo/memory.cpp
     demo/physics.cpp
     demo/script.cpp
   )
-  heapwright_target(${target})
-  target_link_libraries(${target} PRIVATE ${allocators} demo_options PkgConfig::lua PkgConfig::bullet Threads::Threads)
+  heapwright_target(${target}_objects)
+  target_link_libraries(${target}_objects PUBLIC ${allocators} demo_libraries)
+  add_executable(${target})
+  target_link_libraries(${target} PRIVATE ${target}_objects demo_options)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${program} INSTALL_RPATH $ORIGIN/${HEAPWRIGHT_BIN_TO_LIB})
   install(TARGETS ${target})
 endfunction()
@@ -31,5 +43,10 @@ endfunction()
 heapwright_demo(heapwright_demo_plain heapwright-demo-plain heapwright::core)
 if(TARGET heapwright::tracer)
   heapwright_demo(heapwright_demo heapwright-demo heapwright::tracer)
-  set_target_properties(heapwright_demo_plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(heapwright_demo_plain_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+  add_executable(heapwright_demo_new demo/global_new.cpp)
+  heapwright_target(heapwright_demo_new)
+  target_link_libraries(heapwright_demo_new PRIVATE heapwright_demo_objects demo_options)
+  set_target_properties(heapwright_demo_new PROPERTIES OUTPUT_NAME heapwright-demo-new)
 endif()

@@ -7,11 +7,17 @@ constexpr std::uint64_t kFramesPerLevel = 120;
 constexpr std::uint64_t kUnloadFrame = 110;
 constexpr std::uint64_t kFramesBetweenSpikes = 170;
 constexpr std::uint64_t kFirstSpike = 75;
+constexpr std::uint64_t kFramesBetweenHuds = 15;
 
 }  // namespace
 
 Game::Game(Memory& memory)
-    : levels_(memory.level), physics_(memory.physics), mixer_(memory.audio), combat_(memory), script_(memory.lua) {}
+    : levels_(memory.level),
+      physics_(memory.physics),
+      mixer_(memory.audio),
+      combat_(memory),
+      script_(memory.lua),
+      hud_(make_hud(memory.hud)) {}
 
 void Game::update(std::uint64_t frame) {
   change_level(frame);
@@ -19,6 +25,7 @@ void Game::update(std::uint64_t frame) {
   mixer_.submit();
   physics_.step();
   combat_.update();
+  if (hud_ && frame % kFramesBetweenHuds == 0) hud_->compose(frame, combat_.hits());
   if (frame % 3 == 0) levels_.stream();
   if (frame % kFramesBetweenSpikes == kFirstSpike) path_costs_ += levels_.rebuild_paths();
 }
@@ -37,6 +44,7 @@ void Game::change_level(std::uint64_t frame) {
 }
 
 void Game::carry_out(const Order& order) {
+  if (hud_ && order.kind == Order::Kind::fire) hud_->plot_shot(order.x, order.y);
   switch (order.kind) {
     case Order::Kind::fire: combat_.fire(order.x, order.y); break;
     case Order::Kind::drop_crate: physics_.drop_crate(order.x, order.y); break;

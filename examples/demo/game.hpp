@@ -4,6 +4,7 @@
 
 #include "audio.hpp"
 #include "combat.hpp"
+#include "hud.hpp"
 #include "level.hpp"
 #include "memory.hpp"
 #include "physics.hpp"
@@ -29,6 +30,7 @@ class Game {
   Mixer mixer_;
   Combat combat_;
   Script script_;
+  std::unique_ptr<Hud> hud_;
   std::uint64_t path_costs_ = 0;
 };
 

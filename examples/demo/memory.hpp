@@ -29,6 +29,7 @@ struct Memory {
   heapwright::Heap physics{{.name = "physics", .bytes = 2 << 20, .max_bytes = 64 << 20}};
   heapwright::Heap audio{{.name = "audio", .bytes = 2 << 20, .prefault = true}};
   heapwright::Heap level{{.name = "level", .bytes = 32 << 20}};
+  heapwright::Heap hud{{.name = "hud", .bytes = 2 << 20, .max_bytes = 64 << 20}};
 
   /// Starts too small on purpose, so that it grows during play.
   heapwright::Pool<Bullet> bullets{{.name = "bullets", .initial = 64, .grow_by = 64, .max = 1024}};

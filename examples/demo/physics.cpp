@@ -4,23 +4,12 @@
 
 #include <array>
 #include <bit>
-#include <cstdlib>
+#include <heapwright/adapters/bullet.hpp>
 
 #include "options.hpp"
 
 namespace demo {
 namespace {
-
-heapwright::Heap* bullet_heap = nullptr;
-
-void* allocate_for_bullet(std::size_t size, int alignment) {
-  void* block = bullet_heap->allocate(size, std::align_val_t{static_cast<std::size_t>(alignment)});
-  // Bullet does not check for null.
-  if (block == nullptr) std::abort();
-  return block;
-}
-
-void deallocate_for_bullet(void* block) { bullet_heap->deallocate(block); }
 
 // Small pools, so that contacts spill over into the heap and can be seen there.
 btDefaultCollisionConstructionInfo small_pools() {
@@ -39,7 +28,7 @@ struct Physics::World {
     std::unique_ptr<btRigidBody> body;
   };
 
-  World() {
+  explicit World(heapwright::Heap& heap) : hooks(heap) {
     dynamics.setGravity({0, -20, 0});
     dynamics.addRigidBody(&ground);
   }
@@ -50,6 +39,8 @@ struct Physics::World {
     crate = {};
   }
 
+  /// First, so that it outlives all of Bullet's objects.
+  heapwright::BulletHooks hooks;
   btDefaultCollisionConfiguration configuration{small_pools()};
   btCollisionDispatcher dispatcher{&configuration};
   btDbvtBroadphase broadphase;
@@ -62,17 +53,11 @@ struct Physics::World {
 };
 
 Physics::Physics(heapwright::Heap& heap) {
-  bullet_heap = &heap;
-  btAlignedAllocSetCustomAligned(allocate_for_bullet, deallocate_for_bullet);
   const heapwright::Tag tag("physics");
-  world_ = std::make_unique<World>();
+  world_ = std::make_unique<World>(heap);
 }
 
-Physics::~Physics() {
-  remove_crates();
-  world_.reset();
-  btAlignedAllocSetCustomAligned(nullptr, nullptr);
-}
+Physics::~Physics() { remove_crates(); }
 
 void Physics::drop_crate(float x, float z) {
   const heapwright::Tag tag("crates");

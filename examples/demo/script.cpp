@@ -1,5 +1,6 @@
 #include "script.hpp"
 
+#include <heapwright/adapters/lua.hpp>
 #include <lua.hpp>
 #include <stdexcept>
 
@@ -44,15 +45,6 @@ function update(frame)
 end
 )lua";
 
-void* allocate_for_lua(void* context, void* block, std::size_t /*old_size*/, std::size_t size) {
-  auto& heap = *static_cast<heapwright::Heap*>(context);
-  if (size == 0) {
-    heap.deallocate(block);
-    return nullptr;
-  }
-  return block == nullptr ? heap.allocate(size) : heap.reallocate(block, size);
-}
-
 float element(lua_State* lua, int index) {
   lua_rawgeti(lua, -1, index);
   const auto value = static_cast<float>(lua_tonumber(lua, -1));
@@ -62,7 +54,7 @@ float element(lua_State* lua, int index) {
 
 }  // namespace
 
-Script::Script(heapwright::Heap& heap) : lua_(lua_newstate(allocate_for_lua, &heap), lua_close) {
+Script::Script(heapwright::Heap& heap) : lua_(lua_newstate(heapwright::allocate_for_lua, &heap), lua_close) {
   if (!lua_) throw std::runtime_error("Lua has no memory to start");
   const heapwright::Tag tag("script-library");
   luaL_openlibs(lua_.get());

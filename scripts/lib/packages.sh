@@ -8,19 +8,14 @@ build_packages=(
 )
 viewer_packages=(libimgui-dev libglfw3-dev libgl-dev libgl1-mesa-dri libstb-dev libfreetype-dev libfontconfig-dev
   fonts-roboto-unhinted fonts-dejavu-core)
-demo_packages=(liblua5.4-dev libbullet-dev)
+demo_packages=(liblua5.4-dev libbullet-dev libsdl2-dev)
 headless_packages=(xvfb xauth)
 real_program_packages=(dsda-doom freedoom openttd openttd-opengfx lua5.4 iproute2 util-linux)
 test_packages=(
   "${build_packages[@]}" "${viewer_packages[@]}" "${demo_packages[@]}" "${headless_packages[@]}"
   "${real_program_packages[@]}"
-<<<<<<< Updated upstream
-  libgtest-dev libgmock-dev libboost-dev libmimalloc-dev libjemalloc-dev libx11-dev
-  clang-16 clang-format-16 clang-tidy-16 libclang-rt-16-dev lld-16 shellcheck
-=======
-  libgtest-dev libgmock-dev libboost-dev libmimalloc-dev libjemalloc-dev
+  libgtest-dev libgmock-dev libboost-dev libmimalloc-dev libjemalloc-dev libx11-dev mono-mcs mono-runtime
   clang-16 clang-format-16 clang-tidy-22 libclang-rt-16-dev lld-16 shellcheck
->>>>>>> Stashed changes
   binutils dpkg-dev dwz file git golang-1.19-go jq libxml2-utils python3-jsonschema valgrind xdotool
 )
 benchmark_packages=("${test_packages[@]}" heaptrack time zstd)
