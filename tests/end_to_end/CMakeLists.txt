@@ -1,9 +1,24 @@
 find_package(nlohmann_json REQUIRED)
 
+add_executable(annotated_engine programs/annotated_engine.cpp)
+heapwright_target(annotated_engine)
+target_compile_options(annotated_engine PRIVATE -O1 -g)
+target_link_libraries(annotated_engine PRIVATE heapwright::tracer Threads::Threads)
+
+foreach(library core tracer)
+  add_executable(annotated_c_${library} programs/annotated.c)
+  heapwright_target(annotated_c_${library})
+  target_compile_options(annotated_c_${library} PRIVATE -std=c99 -Wpedantic -g)
+  target_link_libraries(annotated_c_${library} PRIVATE heapwright::${library})
+endforeach()
+
+add_subdirectory(unity)
+
 heapwright_test(end_to_end_tests
-  SOURCES attach_test.cpp demo_test.cpp install_test.cpp real_programs_test.cpp
+  SOURCES annotations_test.cpp attach_test.cpp demo_test.cpp install_test.cpp real_programs_test.cpp unity_test.cpp
   LIBRARIES heapwright_analysis heapwright_test_process nlohmann_json::nlohmann_json
-  DEPENDS heapwright_cli heapwright_preload heapwright_demo heapwright_demo_plain
+  DEPENDS heapwright_cli heapwright_preload heapwright_demo heapwright_demo_plain annotated_engine annotated_c_tracer annotated_c_core
+          heapwright_demo_new unity_plain_program unity_traced_program unity_benchmark_plain_program
 )
 target_compile_definitions(end_to_end_tests PRIVATE LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 target_compile_definitions(end_to_end_tests PRIVATE HAS_VIEWER=$<BOOL:${HEAPWRIGHT_VIEWER}>)

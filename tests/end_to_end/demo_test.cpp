@@ -106,6 +106,14 @@ TEST(Gate, TheCleanDemoPassesWithAllItsAllocators) {
   }
 }
 
+TEST(Gate, TheDemoPassesWithItsLibrariesAndNewOnHeaps) {
+  const auto [outcome, report] =
+      check_play(Sandbox(), {built("bin/heapwright-demo-new"), "--unpaced", "--frames", "30"});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_GT(sum_of(entries_with(report.at("heaps"), "name", "new"), "allocations"), 100U);
+  EXPECT_EQ(sum_of(entries_with(report.at("heaps"), "name", "hud"), "allocations") > 50, HAS_VIEWER != 0);
+}
+
 TEST(Gate, WhatCannotBeRunOrReadIsNamedAndExitsTwo) {
   const Sandbox box;
   box.write("empty.hwcap", "");

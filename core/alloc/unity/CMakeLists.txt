@@ -32,3 +32,13 @@ function(heapwright_unity_plugin target allocators)
 endfunction()
 
 heapwright_unity_plugin(heapwright_unity_plain heapwright_core plugin.cpp)
+if(TARGET heapwright_traced)
+  heapwright_unity_plugin(heapwright_unity_traced heapwright_traced plugin.cpp traced_plugin.cpp)
+  # The package is copied into a project, so it carries the tracer.
+  install(FILES $<TARGET_FILE:heapwright_tracer_runtime> DESTINATION ${plugin_destination}
+          RENAME $<TARGET_SONAME_FILE_NAME:heapwright_tracer_runtime>)
+endif()
+
+configure_file(package.json.in package.json @ONLY)
+install(DIRECTORY package/ DESTINATION ${package_destination})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/package.json DESTINATION ${package_destination})

@@ -1,0 +1,45 @@
+using System;
+
+namespace Heapwright {
+  /// <summary>Frames, marks and tags. Unless HEAPWRIGHT_TRACED is defined they do nothing.</summary>
+  public static class Recording {
+    /// <summary>Ends a frame; the first is number 0.</summary>
+    public static void Frame() {
+#if HEAPWRIGHT_TRACED
+      Native.hw_frame();
+#endif
+    }
+
+    /// <summary>Names this point in time.</summary>
+    public static void Mark(string name) {
+#if HEAPWRIGHT_TRACED
+      Native.hw_mark(name);
+#endif
+    }
+
+    /// <summary>
+    /// Labels this thread's allocations and borrows until the result is disposed of, on the same thread: a tag must
+    /// not span an await or a yield.
+    /// </summary>
+    public static TagScope Tag(string name) {
+#if HEAPWRIGHT_TRACED
+      Native.hw_tag_push(name);
+#endif
+      return new TagScope(true);
+    }
+  }
+
+  public struct TagScope : IDisposable {
+    bool isOpen;
+
+    internal TagScope(bool isOpen) { this.isOpen = isOpen; }
+
+    public void Dispose() {
+      if (!isOpen) return;
+      isOpen = false;
+#if HEAPWRIGHT_TRACED
+      Native.hw_tag_pop();
+#endif
+    }
+  }
+}

@@ -1,0 +1,44 @@
+// The only code of the package that needs Unity. It has not been compiled or run there.
+#if UNITY_2021_3_OR_NEWER
+using System;
+using System.Runtime.CompilerServices;
+using Unity.Collections;
+using Unity.Collections.LowLevel.Unsafe;
+
+namespace Heapwright {
+  /// <summary>A block of a NativeHeap, seen as a NativeArray for jobs. Its elements start uninitialised.</summary>
+  public sealed unsafe class HeapArray<T> : IDisposable where T : struct {
+    readonly NativeHeap heap;
+    readonly NativeArray<T> view;
+    IntPtr block;
+
+    /// <summary>Throws OutOfMemoryException when the heap has no room.</summary>
+    public HeapArray(NativeHeap heap, int length, [CallerMemberName] string member = "",
+                     [CallerFilePath] string file = "", [CallerLineNumber] int line = 0) {
+      if (!UnsafeUtility.IsUnmanaged<T>()) throw new ArgumentException($"{typeof(T)} holds managed references.");
+      this.heap = heap;
+      block = heap.Allocate((long)length * UnsafeUtility.SizeOf<T>(), UnsafeUtility.AlignOf<T>(), member, file, line);
+      if (block == IntPtr.Zero) throw new OutOfMemoryException($"Heap \"{heap.Name}\" has no room.");
+      view = NativeArrayUnsafeUtility.ConvertExistingDataToNativeArray<T>((void*)block, length, Allocator.None);
+#if ENABLE_UNITY_COLLECTIONS_CHECKS
+      NativeArrayUnsafeUtility.SetAtomicSafetyHandle(ref view, AtomicSafetyHandle.Create());
+#endif
+    }
+
+    /// <summary>Dispose of this object, and not of the view.</summary>
+    public NativeArray<T> View => view;
+
+    /// <summary>Frees the block. The jobs that use it must be complete.</summary>
+    public void Dispose() {
+      if (block == IntPtr.Zero) return;
+#if ENABLE_UNITY_COLLECTIONS_CHECKS
+      AtomicSafetyHandle safety = NativeArrayUnsafeUtility.GetAtomicSafetyHandle(view);
+      AtomicSafetyHandle.CheckDeallocateAndThrow(safety);
+      AtomicSafetyHandle.Release(safety);
+#endif
+      heap.Free(block);
+      block = IntPtr.Zero;
+    }
+  }
+}
+#endif
