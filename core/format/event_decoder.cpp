@@ -68,6 +68,8 @@ class Decoder {
   }
 
   std::uint64_t take(Column column) noexcept {
+    if (next_[column] != end_[column] && *next_[column] < 0x80) [[likely]]
+      return *next_[column]++;
     std::uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
       const std::uint8_t byte = take_byte(column);
@@ -142,7 +144,7 @@ class Decoder {
 
 }  // namespace
 
-bool decode_events(std::span<const std::byte> payload, std::vector<Event>& events) {
+[[gnu::flatten]] bool decode_events(std::span<const std::byte> payload, std::vector<Event>& events) {
   const auto directory = read_struct<Directory>(payload);
   if (payload.size() >= sizeof directory && directory.events <= kMaxChunkEvents) {
     Decoder decoder(directory, payload.subspan(sizeof directory));

@@ -1,6 +1,7 @@
 add_subdirectory(gate)
 heapwright_test(analysis_tests
   SOURCES
+    model/address_map_test.cpp
     model/capture_test.cpp
     model/state_test.cpp
     questions/holes_test.cpp

@@ -2,6 +2,7 @@ target_sources(heapwright_analysis PRIVATE
   capture.cpp
   cursor.cpp
   definitions.cpp
+  event_loader.cpp
   keyframes.cpp
   latency.cpp
   layout.cpp

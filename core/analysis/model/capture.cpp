@@ -64,24 +64,32 @@ bool Capture::read(const Progress& progress) {
 }
 
 void Capture::replay_chunk(format::ChunkKind kind) {
-  if (!load_events(kind, *reader_, events_)) return outline_.note_damage(*reader_, "a chunk of events is unreadable");
+  if (!loader_.load(kind, *reader_, events_)) return outline_.note_damage(*reader_, "a chunk of events is unreadable");
   if (head_.position() - index_.back().position >= kEventsPerIndexEntry) {
     index_.push_back({reader_->chunk_offset(), head_.position(), head_.time_ns(), head_.frame()});
   }
   const Position start = head_.position();
   if (kind == format::ChunkKind::gap) begin_gap();
-  for (std::size_t index = 0; index < events_.size(); ++index) {
-    const Event& event = events_[index];
-    if (index + kPrefetchEvents < events_.size()) head_.prefetch(events_[index + kPrefetchEvents]);
-    if (options_.keeps_timelines && timelines_.is_due(event)) timelines_.record(head_, definitions());
-    if (keeps_slices() && slices_.is_due(event)) slices_.advance(head_, event.time_ns);
-    if (const char* problem = head_.apply(event, definitions())) {
+  while (head_.position() - start < events_.size()) {
+    if (const char* problem = replay_front(std::span(events_).subspan(head_.position() - start))) {
       outline_.note_damage(*reader_, fmt::format("{} (event {})", problem, head_.position()));
       break;
     }
-    if (event.kind >= EventKind::frame) note_landmark(event);
   }
   if (kind == format::ChunkKind::events) outline_.status.events += head_.position() - start;
+}
+
+const char* Capture::replay_front(std::span<const Event> events) {
+  const Event& event = events.front();
+  if (options_.keeps_timelines && timelines_.is_due(event)) timelines_.record(head_, definitions());
+  if (keeps_slices() && slices_.is_due(event)) slices_.advance(head_, event.time_ns);
+  std::uint64_t until_ns = options_.keeps_timelines ? timelines_.next_record_ns() : UINT64_MAX;
+  if (keeps_slices()) until_ns = std::min(until_ns, slices_.open().end_ns);
+  if (event.kind < EventKind::frame && event.time_ns < until_ns)
+    return head_.apply_run(events, definitions(), until_ns);
+  const char* problem = head_.apply(event, definitions());
+  if (problem == nullptr && event.kind >= EventKind::frame) note_landmark(event);
+  return problem;
 }
 
 void Capture::begin_gap() {

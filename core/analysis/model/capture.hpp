@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/model/event_loader.hpp"
 #include "analysis/model/keyframes.hpp"
 #include "analysis/model/slices.hpp"
 #include "analysis/model/state.hpp"
@@ -85,11 +86,14 @@ class Capture {
   void begin_gap();
   void note_landmark(const Event& event);
   void check_layouts();
+  /// Applies at least one of the events, or says what is wrong with the next.
+  const char* replay_front(std::span<const Event> events);
 
   std::string name_;
   CaptureOptions options_;
   std::unique_ptr<format::ChunkReader> reader_;
   std::uint64_t next_offset_;
+  EventLoader loader_;
   std::vector<Event> events_;
   Outline outline_;
   State head_;

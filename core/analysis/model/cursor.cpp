@@ -1,7 +1,5 @@
 #include "analysis/model/cursor.hpp"
 
-#include "format/event_decoder.hpp"
-
 namespace heapwright::analysis {
 namespace {
 
@@ -10,15 +8,6 @@ namespace {
 }
 
 }  // namespace
-
-bool load_events(format::ChunkKind kind, format::ChunkReader& reader, std::vector<Event>& events) {
-  const auto payload = reader.payload();
-  if (!payload) return false;
-  if (kind == format::ChunkKind::events) return format::decode_events(*payload, events);
-  const std::uint64_t time_ns = format::read_struct<format::Gap>(*payload).time_ns;
-  events.assign(1, {.kind = kGapEvent, .time_ns = time_ns});
-  return time_ns <= INT64_MAX;
-}
 
 std::span<const Event> EventStream::front_of(Range range) {
   range.to = std::min(range.to, capture_->head().position());
@@ -38,7 +27,7 @@ std::span<const Event> EventStream::front_of(Range range) {
     next_offset_ = reader.next_offset();
     if (*kind != format::ChunkKind::events && *kind != format::ChunkKind::gap) continue;
     first_position_ += events_.size();
-    if (!load_events(*kind, reader, events_)) throw_changed(*capture_);
+    if (!loader_.load(*kind, reader, events_)) throw_changed(*capture_);
   }
   const auto rest = std::span(events_).subspan(range.from - first_position_);
   return rest.first(std::min<std::size_t>(rest.size(), range.to - range.from));
@@ -63,7 +52,7 @@ template <class Before>
 void Cursor::advance(Position position, const Progress& progress, Before before) {
   stream_.for_each_batch({state_.position(), position}, progress, [&](std::span<const Event> events) {
     for (std::size_t index = 0; index < events.size(); ++index) {
-      if (index + kPrefetchEvents < events.size()) state_.prefetch(events[index + kPrefetchEvents]);
+      state_.prefetch(events.subspan(index));
       before(events[index]);
       if (state_.apply(events[index], capture_->definitions()) != nullptr) throw_changed(*capture_);
     }
@@ -78,7 +67,14 @@ void Cursor::move_to(Position position, const Progress& progress) {
   } else if (is_behind) {
     state_ = State(capture_->options_.limits);
   }
-  advance(position, progress, [](const Event& /*event*/) {});
+  stream_.for_each_batch({state_.position(), position}, progress, [&](std::span<const Event> events) {
+    for (const Position start = state_.position(); state_.position() - start < events.size();) {
+      const auto rest = events.subspan(state_.position() - start);
+      const char* problem = rest.front().kind < EventKind::frame ? state_.apply_run(rest, capture_->definitions())
+                                                                 : state_.apply(rest.front(), capture_->definitions());
+      if (problem != nullptr) throw_changed(*capture_);
+    }
+  });
 }
 
 const State& Cursor::seek(Position position, const Progress& progress) {

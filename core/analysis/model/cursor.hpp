@@ -4,12 +4,6 @@
 
 namespace heapwright::analysis {
 
-/// Replaces `events` with those of the reader's events or gap chunk. False if it is damaged.
-bool load_events(format::ChunkKind kind, format::ChunkReader& reader, std::vector<Event>& events);
-
-/// How far ahead of the replay a block's entry is fetched.
-inline constexpr std::size_t kPrefetchEvents = 12;
-
 /// Decodes the events that a capture has already read, from any position, without replaying them.
 /// Throws format::UnreadableCapture if the file has changed since.
 class EventStream {
@@ -23,6 +17,7 @@ class EventStream {
 
  private:
   const Capture* capture_;
+  EventLoader loader_;
   std::vector<Event> events_;
   Position first_position_ = 0;
   std::uint64_t next_offset_ = sizeof(format::FileHeader);

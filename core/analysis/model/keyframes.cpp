@@ -44,7 +44,7 @@ void unpack_blocks(const std::string& packed, std::uint64_t now_ns, BlockMap& bl
   blocks.reserve(count);
   for (std::uint64_t index = 0, address = 0; index < count; ++index) {
     address += static_cast<std::uint64_t>(protozero::decode_zigzag64(take()));
-    Block& block = blocks[address];
+    Block& block = blocks.add(address);
     block.size = take();
     block.extent = block.size + take();
     block.born_ns = now_ns - take();
@@ -72,11 +72,11 @@ std::size_t shell_bytes(const ArenaState& arena) {
 Keyframe::Keyframe(State& state) {
   // The tables are moved aside, so that the rest can be copied without them.
   std::vector<BlockMap> tables;
-  for (auto& [id, arena] : state.arenas_) tables.emplace_back().swap(arena.blocks);
+  for (auto& [id, arena] : state.arenas_) tables.push_back(std::exchange(arena.blocks, {}));
   shell_ = state;
   auto table = tables.begin();
   for (auto& [id, arena] : state.arenas_) {
-    arena.blocks.swap(*table++);
+    arena.blocks = std::move(*table++);
     blocks_.emplace_back(id, pack_blocks(arena.blocks, state.time_ns()));
     bytes_ += blocks_.back().second.size() + shell_bytes(arena);
   }

@@ -9,8 +9,8 @@ constexpr std::uint64_t kMaxAddress = std::uint64_t{1} << 60;
 constexpr std::uint64_t kMaxBlockBytes = std::uint64_t{1} << 48;
 constexpr std::uint64_t kMaxTotalBytes = std::uint64_t{1} << 61;
 
-constexpr std::uint64_t kShortLifeNs = 16'000'000;
-constexpr std::size_t kPrefetchHolds = 4;
+constexpr std::size_t kPrefetchHolds = 8;
+constexpr const char* kTooManySites = "it exceeds the limit on call sites";
 
 bool has_valid_extent(const Event& event) noexcept {
   return event.address < kMaxAddress && event.extent <= kMaxBlockBytes && event.size <= kMaxBlockBytes;
@@ -33,30 +33,58 @@ void note_low_bytes(AllocatorState& allocator) noexcept {
   allocator.low_bytes = std::min(allocator.low_bytes, allocator.live_bytes);
 }
 
-/// The block of a hold, unless the hold is stale.
-auto find_held(ArenaState& arena, const ArenaState::Hold& hold) {
-  const auto found = arena.blocks.find(hold.address);
-  const bool is_current =
-      found != arena.blocks.end() && found->second.is_held && found->second.hold_serial == hold.serial;
-  return is_current ? found : arena.blocks.end();
+/// The block of a hold, or null if the hold is stale.
+const Block* find_held(const ArenaState& arena, const ArenaState::Hold& hold) {
+  const Block* block = arena.blocks.find(hold.address);
+  return block != nullptr && block->is_held && block->hold_serial == hold.serial ? block : nullptr;
+}
+
+[[gnu::noinline]] void drop_stale_holds(ArenaState& arena) {
+  std::erase_if(arena.holds, [&](const ArenaState::Hold& hold) { return find_held(arena, hold) == nullptr; });
+}
+
+/// Field by field, because a whole block would be put together on the stack and then stall its copy.
+[[gnu::always_inline]] inline void describe_block(Block& block, const Event& event, std::uint32_t site,
+                                                  std::uint64_t born_ns) noexcept {
+  block.size = event.size;
+  block.extent = event.extent;
+  block.born_ns = born_ns;
+  block.lead = event.lead;
+  block.site = site;
+  block.thread = event.thread;
+  block.tag = event.tag;
+  block.hold_serial = 0;
+  block.form = event.form;
+  block.alignment_log2 = event.alignment_log2;
+  block.is_held = event.kind == EventKind::sync_held;
 }
 
 }  // namespace
 
-inline std::optional<std::uint32_t> State::site_index(AllocatorId family, StackId stack,
-                                                      const Definitions& definitions) {
-  if (const auto found = find_site(family, stack)) [[likely]]
-    return found;
+[[gnu::noinline]] std::optional<std::uint32_t> State::find_or_add_site(AllocatorId family, StackId stack,
+                                                                       const Definitions& definitions) {
+  if (const auto found = find_site(family, stack)) return found;
   if (site_indices_.size() >= limits_.sites) return std::nullopt;
   const StackId canonical = definitions.canonical(stack);
   const auto [entry, is_new] = site_indices_.try_emplace(site_key(family, canonical), sites_.size());
   const std::uint32_t index = entry->second;
   if (is_new) sites_.push_back({.allocator = family, .stack = canonical});
   site_indices_[site_key(family, stack)] = index;
+  if (number(stack) < 4 * site_indices_.size() + 1024) {
+    if (number(stack) >= sites_by_stack_.size()) sites_by_stack_.resize(number(stack) + 1);
+    sites_by_stack_[number(stack)] = {family, index};
+  }
   return index;
 }
 
-inline void State::count_in(std::uint64_t address, const Block& block, ArenaState& arena) {
+[[gnu::always_inline]] inline std::optional<std::uint32_t> State::site_index(AllocatorId family, StackId stack,
+                                                                             const Definitions& definitions) {
+  if (has_short_cut(family, stack)) [[likely]]
+    return sites_by_stack_[number(stack)].second;
+  return find_or_add_site(family, stack, definitions);
+}
+
+[[gnu::always_inline]] inline void State::count_in(std::uint64_t address, const Block& block, ArenaState& arena) {
   AllocatorState& allocator = allocators_[arena.allocator_index];
   ++stored_blocks_;
   stored_extent_bytes_ += block.extent;
@@ -82,7 +110,7 @@ inline void State::count_in(std::uint64_t address, const Block& block, ArenaStat
   raise_live_bytes(all_, block.size, position_ + 1);
 }
 
-inline void State::count_out(std::uint64_t address, const Block& block, ArenaState& arena) {
+[[gnu::always_inline]] inline void State::count_out(std::uint64_t address, const Block& block, ArenaState& arena) {
   AllocatorState& allocator = allocators_[arena.allocator_index];
   --stored_blocks_;
   stored_extent_bytes_ -= block.extent;
@@ -104,14 +132,7 @@ inline void State::count_out(std::uint64_t address, const Block& block, ArenaSta
   all_.live_bytes -= block.size;
 }
 
-bool State::is_short_lived(const Block& block, std::uint64_t released_ns) const noexcept {
-  // Frame 0 is often a long load, whose blocks are judged by the clock.
-  if (frame_ < 2)
-    return (frame_ == 1 && block.born_ns >= frame_start_ns_) || block.born_ns + kShortLifeNs >= released_ns;
-  return block.born_ns >= previous_frame_start_ns_;
-}
-
-inline void State::count_release(const Block& block, ArenaState& arena) {
+[[gnu::always_inline]] inline void State::count_release(const Block& block, ArenaState& arena) {
   if (!block.is_live()) return;
   AllocatorState& allocator = allocators_[arena.allocator_index];
   ++counter_of(arena, Counter::releases);
@@ -125,52 +146,53 @@ inline void State::count_release(const Block& block, ArenaState& arena) {
   }
 }
 
-inline const char* State::put_block(const Event& event, ArenaState& arena, const Definitions& definitions) {
+[[gnu::always_inline]] inline void State::count_allocation(const Block& block, ArenaState& arena, std::uint64_t blocks,
+                                                           std::uint64_t bytes) {
+  if (block.is_span()) return;
+  const auto add_to = [&](auto& totals) {
+    totals.allocations += blocks;
+    totals.allocated_bytes += bytes;
+  };
+  add_to(allocators_[arena.allocator_index]);
+  add_to(all_);
+  add_to(sites_[block.site]);
+  counter_of(arena, Counter::allocations) += blocks;
+  counter_of(arena, Counter::allocated_bytes) += bytes;
+}
+
+[[gnu::always_inline]] inline const char* State::problem_with_block(const Event& event) const noexcept {
   if (!has_valid_extent(event) || event.lead > event.address || event.lead + event.size > event.extent)
     return "a block does not fit its extent";
   if (stored_blocks_ >= limits_.blocks) return "it exceeds the limit on live blocks";
   if (stored_extent_bytes_ + all_.allocated_bytes > kMaxTotalBytes) return "it allocates more bytes than there are";
+  return nullptr;
+}
+
+/// Any event that describes a block, whether or not one is at its address.
+[[gnu::noinline]] const char* State::put_block(const Event& event, ArenaState& arena, const Definitions& definitions) {
+  if (const char* problem = problem_with_block(event)) return problem;
   AllocatorState& allocator = allocators_[arena.allocator_index];
   const auto site = site_index(allocator.family, event.stack, definitions);
-  if (!site) return "it exceeds the limit on call sites";
+  if (!site) return kTooManySites;
 
-  const bool is_synced = event.kind == EventKind::sync_block || event.kind == EventKind::sync_held;
-  const auto [entry, is_new] = arena.blocks.try_emplace(event.address);
-  Block& block = entry->second;
+  Block* old = arena.blocks.find(event.address);
   if (arena.phase == Phase::known) {
-    if (event.kind == EventKind::allocate && !is_new) return "a block is allocated twice";
-    if (event.kind == EventKind::resize && (is_new || block.is_held)) {
-      if (is_new) arena.blocks.erase(entry);
+    if (event.kind == EventKind::allocate && old != nullptr) return "a block is allocated twice";
+    if (event.kind == EventKind::resize && (old == nullptr || old->is_held))
       return "a block that is not live is resized";
-    }
   }
-  const std::uint64_t old_size = event.kind == EventKind::resize ? (is_new ? event.size : block.size) : 0;
-  if (!is_new) count_out(event.address, block, arena);
-  block = {.size = event.size,
-           .extent = event.extent,
-           .born_ns = is_synced ? std::min(event.born_ns, time_ns_) : time_ns_,
-           .lead = event.lead,
-           .site = *site,
-           .thread = event.thread,
-           .tag = event.tag,
-           .hold_serial = block.hold_serial,
-           .form = event.form,
-           .alignment_log2 = event.alignment_log2,
-           .is_held = event.kind == EventKind::sync_held};
+  const bool is_synced = event.kind == EventKind::sync_block || event.kind == EventKind::sync_held;
+  const std::uint64_t old_size = event.kind == EventKind::resize ? (old == nullptr ? event.size : old->size) : 0;
+  if (old != nullptr) count_out(event.address, *old, arena);
+  const std::uint32_t hold_serial = old != nullptr ? old->hold_serial : 0;
+  Block& block = old != nullptr ? *old : arena.blocks.add(event.address);
+  describe_block(block, event, *site, is_synced ? std::min(event.born_ns, time_ns_) : time_ns_);
+  block.hold_serial = hold_serial;
   count_in(event.address, block, arena);
   if (is_synced || block.is_span()) return nullptr;
 
-  const std::uint64_t count = event.kind == EventKind::allocate ? 1 : 0;
-  const std::uint64_t bytes = event.size - std::min(event.size, old_size);
-  const auto add_to = [&](auto& totals) {
-    totals.allocations += count;
-    totals.allocated_bytes += bytes;
-  };
-  add_to(allocator);
-  add_to(all_);
-  add_to(sites_[*site]);
-  counter_of(arena, Counter::allocations) += count;
-  counter_of(arena, Counter::allocated_bytes) += bytes;
+  count_allocation(block, arena, event.kind == EventKind::allocate ? 1 : 0,
+                   event.size - std::min(event.size, old_size));
   if (event.size < old_size) {
     note_low_bytes(allocator);
     note_low_bytes(all_);
@@ -178,51 +200,66 @@ inline const char* State::put_block(const Event& event, ArenaState& arena, const
   return nullptr;
 }
 
-inline void State::hold(std::uint64_t address, Block& block, ArenaState& arena) {
+/// The usual case of put_block.
+[[gnu::always_inline]] inline const char* State::allocate_block(const Event& event, ArenaState& arena,
+                                                                const Definitions& definitions) {
+  if (problem_with_block(event) != nullptr || arena.blocks.find(event.address) != nullptr) [[unlikely]]
+    return put_block(event, arena, definitions);
+  const auto site = site_index(allocators_[arena.allocator_index].family, event.stack, definitions);
+  if (!site) return kTooManySites;
+  Block& block = arena.blocks.add(event.address);
+  describe_block(block, event, *site, time_ns_);
+  count_in(event.address, block, arena);
+  count_allocation(block, arena, 1, block.size);
+  return nullptr;
+}
+
+[[gnu::always_inline]] inline void State::hold(std::uint64_t address, Block& block, ArenaState& arena) {
   // Holds whose blocks were evicted by address go stale, and must not pile up.
-  if (arena.holds.size() > 2 * arena.held_blocks + 64) {
-    std::erase_if(arena.holds, [&](const auto& entry) { return find_held(arena, entry) == arena.blocks.end(); });
-  }
+  if (arena.holds.size() > 2 * arena.held_blocks + 64) drop_stale_holds(arena);
   block.is_held = true;
   block.hold_serial = ++arena.next_hold_serial;
   arena.holds.push_back({address, block.hold_serial});
   count_in(address, block, arena);
 }
 
-inline const char* State::release_block(const Event& event, ArenaState& arena) {
-  const auto found = arena.blocks.find(event.address);
-  const bool is_unknown = found == arena.blocks.end();
-  if (arena.phase == Phase::known && (is_unknown || found->second.is_held))
+[[gnu::always_inline]] inline const char* State::release_block(const Event& event, ArenaState& arena) {
+  Block* block = arena.blocks.find(event.address);
+  if (arena.phase == Phase::known && (block == nullptr || block->is_held))
     return "a block that is not live is released";
-  if (is_unknown) {
+  if (block == nullptr) {
     if (event.kind == EventKind::release) return nullptr;
     if (stored_blocks_ >= limits_.blocks) return "it exceeds the limit on live blocks";
     // It has no extent until the sync describes it, but has its place in the order of eviction.
-    hold(event.address, arena.blocks[event.address], arena);
+    hold(event.address, arena.blocks.add(event.address) = {}, arena);
     return nullptr;
   }
-  count_out(event.address, found->second, arena);
-  count_release(found->second, arena);
+  count_out(event.address, *block, arena);
+  count_release(*block, arena);
   if (event.kind == EventKind::hold) {
-    hold(event.address, found->second, arena);
+    hold(event.address, *block, arena);
   } else {
-    arena.blocks.erase(found);
+    arena.blocks.erase(event.address);
   }
   return nullptr;
 }
 
-inline const char* State::evict_block(const Event& event, ArenaState& arena) {
-  auto found = event.address != 0 ? arena.blocks.find(event.address) : arena.blocks.end();
-  while (event.address == 0 && found == arena.blocks.end() && !arena.holds.empty()) {
-    found = find_held(arena, arena.holds.front());
-    arena.holds.pop_front();
+[[gnu::always_inline]] inline const char* State::evict_block(const Event& event, ArenaState& arena) {
+  std::uint64_t address = event.address;
+  const Block* block = address != 0 ? arena.blocks.find(address) : nullptr;
+  for (; event.address == 0 && block == nullptr && !arena.holds.empty(); arena.holds.pop_front()) {
+    address = arena.holds.front().address;
+    block = find_held(arena, arena.holds.front());
   }
-  if (found == arena.blocks.end() || !found->second.is_held) {
+  if (block == nullptr || !block->is_held) {
     return arena.phase == Phase::known ? "a block that is not held is evicted" : nullptr;
   }
-  count_out(found->first, found->second, arena);
-  arena.blocks.erase(found);
-  if (arena.holds.size() > kPrefetchHolds) arena.blocks.prefetch(arena.holds[kPrefetchHolds].address);
+  count_out(address, *block, arena);
+  arena.blocks.erase(address);
+  if (arena.holds.size() > kPrefetchHolds) {
+    arena.blocks.prefetch_bucket(arena.holds[kPrefetchHolds].address);
+    arena.blocks.prefetch_entry(arena.holds[kPrefetchHolds / 2].address);
+  }
   return nullptr;
 }
 
@@ -266,7 +303,7 @@ void State::clear_blocks(ArenaState& arena, bool are_released) {
   arena.holds.clear();
 }
 
-inline void State::time_operation(const Event& event, ArenaState& arena) {
+[[gnu::always_inline]] inline void State::time_operation(const Event& event, ArenaState& arena) {
   if (event.wait_ns != 0) arena.latency[static_cast<std::size_t>(Operation::lock_wait)].add(event.wait_ns);
   if (event.operation == Operation::none) return;
   arena.latency[static_cast<std::size_t>(event.operation)].add(event.latency_ns);
@@ -275,7 +312,17 @@ inline void State::time_operation(const Event& event, ArenaState& arena) {
     note_slow_operation(event, allocator);
 }
 
+/// The kinds up to `evict`, which nearly all events are.
+[[gnu::always_inline]] inline const char* State::apply_usual(const Event& event, ArenaState& arena,
+                                                             const Definitions& definitions) {
+  note_change(arena.allocator_index);
+  time_operation(event, arena);
+  if (event.kind == EventKind::allocate) return allocate_block(event, arena, definitions);
+  return event.kind == EventKind::evict ? evict_block(event, arena) : release_block(event, arena);
+}
+
 inline const char* State::apply_to_arena(const Event& event, ArenaState& arena, const Definitions& definitions) {
+  if (event.kind <= EventKind::evict) return apply_usual(event, arena, definitions);
   note_change(arena.allocator_index);
   const bool is_syncing = arena.phase == Phase::syncing;
   if (event.kind <= EventKind::timing) time_operation(event, arena);
@@ -284,11 +331,7 @@ inline const char* State::apply_to_arena(const Event& event, ArenaState& arena, 
     case EventKind::sync_held:
       if (!is_syncing) return nullptr;
       [[fallthrough]];
-    case EventKind::allocate:
     case EventKind::resize: return put_block(event, arena, definitions);
-    case EventKind::release:
-    case EventKind::hold: return release_block(event, arena);
-    case EventKind::evict: return evict_block(event, arena);
     case EventKind::add_region: return put_region(event, arena);
     case EventKind::sync_region: return is_syncing ? put_region(event, arena) : nullptr;
     case EventKind::remove_region: return remove_region(event, arena);
@@ -304,7 +347,7 @@ inline const char* State::apply_to_arena(const Event& event, ArenaState& arena, 
   }
 }
 
-inline const char* State::dispatch(const Event& event, const Definitions& definitions) {
+[[gnu::noinline]] const char* State::dispatch(const Event& event, const Definitions& definitions) {
   if (event.kind >= EventKind::frame &&
       (event.kind <= EventKind::sync_all_begin || event.kind >= EventKind::sync_all_end))
     return apply_global(event);
@@ -322,6 +365,25 @@ const char* State::apply(const Event& event, const Definitions& definitions) {
   const char* problem = dispatch(event, definitions);
   if (problem == nullptr) ++position_;
   return problem;
+}
+
+const char* State::apply_run(std::span<const Event> events, const Definitions& definitions, std::uint64_t until_ns) {
+  for (; !events.empty(); events = events.subspan(1)) {
+    const Event& event = events.front();
+    if (event.kind >= EventKind::frame || event.time_ns >= until_ns) break;
+    prefetch(events);
+    time_ns_ = std::max(time_ns_, event.time_ns);
+    const bool is_recent = recent_.arena != nullptr && recent_.id == event.arena;
+    const char* problem = nullptr;
+    if (is_recent && event.kind <= EventKind::evict) [[likely]] {
+      problem = apply_usual(event, *recent_.arena, definitions);
+    } else {
+      problem = dispatch(event, definitions);
+    }
+    if (problem != nullptr) return problem;
+    ++position_;
+  }
+  return nullptr;
 }
 
 }  // namespace heapwright::analysis

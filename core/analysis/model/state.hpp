@@ -7,6 +7,7 @@
 #include <deque>
 #include <vector>
 
+#include "analysis/model/address_map.hpp"
 #include "analysis/model/definitions.hpp"
 #include "analysis/model/latency.hpp"
 
@@ -142,7 +143,7 @@ struct ArenaState {
   };
 
   /// By address. Live ones, held ones and spans.
-  absl::flat_hash_map<std::uint64_t, Block> blocks;
+  AddressMap<Block> blocks;
   absl::btree_map<std::uint64_t, Region> regions;
   /// Into State::allocators().
   std::uint32_t allocator_index = 0;
@@ -196,11 +197,16 @@ class State {
     return site.noted_peak == peak_position() ? site.noted_bytes : site.live_bytes - site.abandoned_bytes;
   }
   [[nodiscard]] std::optional<std::uint32_t> find_site(AllocatorId family, StackId stack) const {
+    if (has_short_cut(family, stack)) return sites_by_stack_[number(stack)].second;
     const auto found = site_indices_.find(site_key(family, stack));
     return found != site_indices_.end() ? std::optional(found->second) : std::nullopt;
   }
   /// Whether a block counts as short-lived if the next event releases it.
-  [[nodiscard]] bool is_short_lived(const Block& block, std::uint64_t released_ns) const noexcept;
+  [[nodiscard]] bool is_short_lived(const Block& block, std::uint64_t released_ns) const noexcept {
+    // Frame 0 is often a long load, whose blocks are judged by the clock.
+    if (frame_ >= 2) return block.born_ns >= previous_frame_start_ns_;
+    return (frame_ == 1 && block.born_ns >= frame_start_ns_) || block.born_ns + kShortLifeNs >= released_ns;
+  }
 
   [[nodiscard]] const ArenaState* arena(ArenaId id) const;
   [[nodiscard]] const absl::flat_hash_map<ArenaId, ArenaState>& arenas() const noexcept { return arenas_; }
@@ -217,15 +223,25 @@ class State {
 
   /// Null, or what is impossible about the event, which then has changed no block or total.
   [[nodiscard]] const char* apply(const Event& event, const Definitions& definitions);
-  /// A hint that the event will be applied soon.
-  void prefetch(const Event& event) const noexcept {
-    if (event.arena == recent_.id && recent_.arena != nullptr) recent_.arena->blocks.prefetch(event.address);
+  /// Applies events from the front, faster than apply() would. Stops before a frame, mark, gap or part of a sync, at
+  /// `until_ns`, or at a problem, which it returns. position() tells how far it came.
+  [[nodiscard]] const char* apply_run(std::span<const Event> events, const Definitions& definitions,
+                                      std::uint64_t until_ns = UINT64_MAX);
+  /// A hint that the first of these events is applied next, and the others follow.
+  [[gnu::always_inline]] void prefetch(std::span<const Event> events) const noexcept {
+    if (events.size() <= kPrefetchEvents || recent_.arena == nullptr) return;
+    // An event of another arena fetches something useless, which costs less than telling.
+    recent_.arena->blocks.prefetch_bucket(events[kPrefetchEvents].address);
+    recent_.arena->blocks.prefetch_entry(events[kPrefetchEvents / 2].address);
   }
   /// Visits the allocators that have changed since the last call.
   void take_changes(const std::function<void(const AllocatorState&)>& visit);
 
  private:
   friend class Keyframe;
+
+  static constexpr std::size_t kPrefetchEvents = 32;
+  static constexpr std::uint64_t kShortLifeNs = 16'000'000;
 
   /// The arena of the last event. A copy starts empty, since it would point into the original.
   struct RecentArena {
@@ -243,9 +259,17 @@ class State {
     return std::uint64_t{number(family)} << 32 | number(stack);
   }
 
+  [[nodiscard]] bool has_short_cut(AllocatorId family, StackId stack) const noexcept {
+    return number(stack) < sites_by_stack_.size() && sites_by_stack_[number(stack)].first == family &&
+           family != AllocatorId{};
+  }
+
   // Blocks and regions, in state.cpp.
   const char* dispatch(const Event& event, const Definitions& definitions);
+  const char* apply_usual(const Event& event, ArenaState& arena, const Definitions& definitions);
   const char* apply_to_arena(const Event& event, ArenaState& arena, const Definitions& definitions);
+  [[nodiscard]] const char* problem_with_block(const Event& event) const noexcept;
+  const char* allocate_block(const Event& event, ArenaState& arena, const Definitions& definitions);
   const char* put_block(const Event& event, ArenaState& arena, const Definitions& definitions);
   const char* release_block(const Event& event, ArenaState& arena);
   const char* evict_block(const Event& event, ArenaState& arena);
@@ -254,13 +278,16 @@ class State {
   void hold(std::uint64_t address, Block& block, ArenaState& arena);
   void count_in(std::uint64_t address, const Block& block, ArenaState& arena);
   void count_out(std::uint64_t address, const Block& block, ArenaState& arena);
+  void count_allocation(const Block& block, ArenaState& arena, std::uint64_t blocks, std::uint64_t bytes);
   void count_release(const Block& block, ArenaState& arena);
   void count_region(const Region& region, const ArenaState& arena, std::uint64_t sign);
   void clear_blocks(ArenaState& arena, bool are_released);
   void time_operation(const Event& event, ArenaState& arena);
   void note_slow_operation(const Event& event, AllocatorState& allocator);
-  void note_change(std::uint32_t allocator_index) {
-    if (!std::exchange(allocators_[allocator_index].is_changed, true)) changed_.push_back(allocator_index);
+  [[gnu::always_inline]] void note_change(std::uint32_t allocator_index) {
+    if (allocators_[allocator_index].is_changed) return;
+    allocators_[allocator_index].is_changed = true;
+    changed_.push_back(allocator_index);
   }
   /// A site's share of the peak is noted at its first change after that peak, so a new peak costs nothing.
   Site& site_to_change(std::uint32_t index) {
@@ -270,6 +297,7 @@ class State {
     return site;
   }
   std::optional<std::uint32_t> site_index(AllocatorId family, StackId stack, const Definitions& definitions);
+  std::optional<std::uint32_t> find_or_add_site(AllocatorId family, StackId stack, const Definitions& definitions);
 
   // The life of arenas, gaps and syncs, in state_arenas.cpp.
   const char* apply_global(const Event& event);
@@ -302,6 +330,8 @@ class State {
   RecentArena recent_;
   std::vector<Site> sites_;
   absl::flat_hash_map<std::uint64_t, std::uint32_t> site_indices_;
+  /// A short cut past site_indices_: real stack ids are dense, and nearly each allocates from one family.
+  std::vector<std::pair<AllocatorId, std::uint32_t>> sites_by_stack_;
   std::vector<std::uint32_t> changed_;
   /// Destroyed allocators that still have their details, oldest first, and the blocks that those hold.
   std::deque<std::uint32_t> destroyed_;

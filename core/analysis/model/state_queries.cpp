@@ -19,9 +19,7 @@ const AllocatorState* State::allocator_of(ArenaId id) const {
 
 const Block* State::block(ArenaId arena_id, std::uint64_t address) const {
   const ArenaState* owner = arena(arena_id);
-  if (owner == nullptr) return nullptr;
-  const auto found = owner->blocks.find(address);
-  return found == owner->blocks.end() ? nullptr : &found->second;
+  return owner != nullptr ? owner->blocks.find(address) : nullptr;
 }
 
 LatencyHistogram State::latency(AllocatorId id, Operation operation) const {

@@ -90,6 +90,7 @@ class Timelines {
   [[nodiscard]] bool is_due(const Event& event) const noexcept {
     return event.time_ns >= next_record_ns_ || event.kind == kGapEvent;
   }
+  [[nodiscard]] std::uint64_t next_record_ns() const noexcept { return next_record_ns_; }
   /// Notes what has changed in the state.
   void record(State& state, const Definitions& definitions);
   /// Notes every allocator, as the start of a range.

@@ -32,9 +32,8 @@ void for_each_ended_block(const Event& event, const State& before, Visit visit) 
     case EventKind::release:
     case EventKind::hold:
     case EventKind::resize:
-      if (const auto found = arena->blocks.find(event.address);
-          found != arena->blocks.end() && !found->second.is_held) {
-        visit(before.allocators()[arena->allocator_index], event.address, found->second);
+      if (const Block* block = arena->blocks.find(event.address); block != nullptr && !block->is_held) {
+        visit(before.allocators()[arena->allocator_index], event.address, *block);
       }
       return;
     default: return;
