@@ -21,6 +21,7 @@ if(HEAPWRIGHT_TOOLS)
     own_process.cpp
     own_threads.cpp
     quiet_child.cpp
+    symbol_lookup.cpp
     tcp_listener.cpp
   )
   heapwright_freestanding_target(heapwright_os)

@@ -1,5 +1,8 @@
 #include "tracer/runtime/timeline.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "tracer/runtime/state.hpp"
 #include "tracer/stream/ring_writer.hpp"
 
@@ -9,6 +12,9 @@ namespace {
 constinit Lock timeline_lock;
 constinit RingWriter timeline_ring;
 
+enum class FrameSource : std::uint8_t { none, swaps, game };
+constinit FrameSource frame_source = FrameSource::none;
+
 /// The caller holds the lock.
 void end_epoch(format::EventKind kind, format::NameId name) noexcept {
   runtime.session->has_history = true;
@@ -17,14 +23,25 @@ void end_epoch(format::EventKind kind, format::NameId name) noexcept {
   timeline_ring.boundary(kind, stamp, runtime.frame());
 }
 
+void end_frame_from(FrameSource source) noexcept {
+  const Locked locked(timeline_lock);
+  const FrameSource earlier = std::exchange(frame_source, std::max(frame_source, source));
+  // The game's first own frame has been ended already if a swap came just before it.
+  if (earlier != FrameSource::none && earlier != source) return;
+  end_epoch(format::EventKind::frame, {});
+  runtime.session->frame.store(runtime.frame() + 1, std::memory_order_relaxed);
+}
+
 }  // namespace
 
 void start() noexcept { timeline_ring = RingWriter(*runtime.session, format::ArenaId{}); }
 
-void end_frame() noexcept {
-  const Locked locked(timeline_lock);
-  end_epoch(format::EventKind::frame, {});
-  runtime.session->frame.store(runtime.frame() + 1, std::memory_order_relaxed);
+void end_frame() noexcept { end_frame_from(FrameSource::game); }
+
+void note_swap() noexcept {
+  if (!runtime.traces_malloc || this_thread.is_inside) return;
+  const Entry entry;
+  end_frame_from(FrameSource::swaps);
 }
 
 void mark(format::NameId name) noexcept {

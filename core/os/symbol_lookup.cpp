@@ -1,0 +1,75 @@
+#include "os/symbol_lookup.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <atomic>
+
+#include "os/loaded_objects.hpp"
+
+namespace heapwright::os {
+namespace {
+
+/// A copy, because dlopen must not be called while the list of modules is locked.
+struct ModuleByIndex {
+  int index;
+  Path name;
+
+  bool find() noexcept {
+    const auto visit = [](dl_phdr_info* module, std::size_t /*size*/, void* context) {
+      auto& wanted = *static_cast<ModuleByIndex*>(context);
+      if (wanted.index-- != 0) return 0;
+      wanted.name = Path(module->dlpi_name);
+      return 1;
+    };
+    return dl_iterate_phdr(visit, this) != 0;
+  }
+};
+
+void* definition_seen_by(const char* module, const char* name) noexcept {
+  void* handle = *module != '\0' ? dlopen(module, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (handle == nullptr) return nullptr;
+  void* function = next_dlsym()(handle, name);
+  dlclose(handle);
+  return is_in_calling_library(function) ? nullptr : function;
+}
+
+}  // namespace
+
+SymbolLookup* next_dlsym() noexcept {
+  static constinit std::atomic<SymbolLookup*> next = nullptr;
+  if (SymbolLookup* known = next.load(std::memory_order_relaxed)) return known;
+  // Another preloaded library, such as an overlay, may stand in front of the C library's too.
+  auto* innermost = reinterpret_cast<SymbolLookup*>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
+  return next = reinterpret_cast<SymbolLookup*>(innermost(RTLD_NEXT, "dlsym"));
+}
+
+bool is_relative_handle(void* handle) noexcept { return handle == RTLD_NEXT; }
+
+void* definition_elsewhere(const char* name, const void* caller) noexcept {
+  void* function = next_dlsym()(RTLD_NEXT, name);
+  const auto calling = find_loaded_object(reinterpret_cast<std::uintptr_t>(caller));
+  if (function == nullptr && calling) function = definition_seen_by(calling->name, name);
+  for (int index = 0; function == nullptr; ++index) {
+    ModuleByIndex module{index};
+    if (!module.find()) break;
+    function = definition_seen_by(module.name.c_str(), name);
+  }
+  // The search may have cleared the error.
+  if (function == nullptr) next_dlsym()(RTLD_NEXT, name);
+  return function;
+}
+
+void keep_loaded(const void* address) noexcept {
+  if (const auto module = find_loaded_object(reinterpret_cast<std::uintptr_t>(address))) {
+    dlopen(module->name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  }
+}
+
+bool is_in_calling_library(const void* address) noexcept {
+  const auto module = find_loaded_object(reinterpret_cast<std::uintptr_t>(address));
+  const auto own = find_loaded_object(reinterpret_cast<std::uintptr_t>(&definition_seen_by));
+  return module && own && module->load_bias == own->load_bias;
+}
+
+}  // namespace heapwright::os
