@@ -22,8 +22,9 @@ std::string Caveats::text() const {
   return text;
 }
 
-analysis::JsonDocument Caveats::json() const {
+analysis::JsonDocument Caveats::json(std::string_view command) const {
   analysis::JsonDocument document;
+  document.set("command", command);
   document.set("complete", is_complete_);
   document.set("approximate", !notes_.empty());
   document.set("notes", notes_);
@@ -35,6 +36,10 @@ const analysis::State& known(const analysis::State& state, const analysis::Captu
   throw analysis::BadQuery(fmt::format(
       "the live blocks at {} are not known: {}", analysis::in_quotes(point),
       state.all().has_failed_sync ? capture.name() + " is damaged there" : "it lies in a gap of " + capture.name()));
+}
+
+std::string signed_text(std::int64_t value, std::string (*text_of)(std::uint64_t)) {
+  return (value > 0 ? "+" : (value < 0 ? "-" : "")) + text_of(static_cast<std::uint64_t>(std::abs(value)));
 }
 
 void append_site(std::vector<analysis::TableRow>& rows, analysis::TableRow cells,

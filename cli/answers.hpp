@@ -21,8 +21,8 @@ class Caveats {
   [[nodiscard]] const std::vector<std::string>& notes() const noexcept { return notes_; }
   /// To end the answer with. Empty if there is nothing to admit.
   [[nodiscard]] std::string text() const;
-  /// A document with "complete", "approximate" and "notes".
-  [[nodiscard]] analysis::JsonDocument json() const;
+  /// A document with "command", "complete", "approximate" and "notes".
+  [[nodiscard]] analysis::JsonDocument json(std::string_view command) const;
 
  private:
   std::vector<std::string> notes_;
@@ -31,6 +31,9 @@ class Caveats {
 
 /// Throws BadQuery if the capture does not hold the whole state at this point.
 const analysis::State& known(const analysis::State& state, const analysis::Capture& capture, const std::string& point);
+
+/// A change, such as "+3 KiB".
+std::string signed_text(std::int64_t value, std::string (*text_of)(std::uint64_t));
 
 /// Adds a row of these cells and the first frame, and rows for further frames down to `depth`.
 void append_site(std::vector<analysis::TableRow>& rows, analysis::TableRow cells,

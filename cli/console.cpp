@@ -15,7 +15,10 @@ namespace {
 
 class ProgressLine {
  public:
-  explicit ProgressLine(std::string label) : label_(std::move(label)) {}
+  explicit ProgressLine(std::string_view label) : label_(analysis::printable(label)) {
+    // A line that wraps cannot be written over.
+    if (label_.size() > kMaxLabelBytes) label_ = label_.substr(0, std::min(label_.find(' '), kMaxLabelBytes));
+  }
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() {
@@ -27,10 +30,12 @@ class ProgressLine {
     if (now_ns < next_ns_) return;
     next_ns_ = now_ns + 100'000'000;
     is_shown_ = true;
-    print_to_stderr(fmt::format("\r{} {:.0f}%\x1b[K", analysis::printable(label_), fraction * 100));
+    print_to_stderr(fmt::format("\r{} {:.0f}%\x1b[K", label_, fraction * 100));
   }
 
  private:
+  static constexpr std::size_t kMaxLabelBytes = 70;
+
   std::string label_;
   std::uint64_t next_ns_ = os::monotonic_ns() + 500'000'000;
   bool is_shown_ = false;

@@ -24,15 +24,12 @@ struct Comparison {
 
   /// Between sites that are told apart by so many frames.
   [[nodiscard]] analysis::Difference at_depth(std::size_t depth) const {
-    const auto side_of = [depth](OpenCapture& open, const std::vector<analysis::SiteTotals>& sites) {
-      return analysis::DiffSide{open.capture.definitions(), sites, [&open, depth](analysis::StackId stack) {
-                                  auto frames = open.symbols.user_frames(stack);
-                                  frames.resize(std::min(depth, frames.size()));
-                                  return frames;
-                                }};
+    const auto side_of = [](OpenCapture& open, const std::vector<analysis::SiteTotals>& sites) {
+      return analysis::DiffSide{open.capture.definitions(), sites,
+                                [&open](analysis::StackId stack) { return open.symbols.user_frames(stack); }};
     };
     return diff_sites(side_of(earlier, earlier_sites), side_of(later, later_sites),
-                      &earlier == &later ? analysis::SiteMatch::by_line : analysis::SiteMatch::by_function);
+                      &earlier == &later ? analysis::SiteMatch::by_line : analysis::SiteMatch::by_function, depth);
   }
   [[nodiscard]] OpenCapture& owner(const SiteChange& change) const { return change.is_from_earlier ? earlier : later; }
   [[nodiscard]] std::string_view allocator_name(const SiteChange& change) const {
@@ -46,10 +43,6 @@ std::vector<analysis::SiteTotals> sites_at(const analysis::Capture& capture, con
   const analysis::Position position = resolve_point(capture, point, matcher.fullest(capture.head()));
   analysis::Cursor cursor(capture);
   return live_sites(known(cursor.seek(position, show_progress("Seeking")), capture, point), matcher);
-}
-
-std::string signed_text(std::int64_t value, std::string (*text_of)(std::uint64_t)) {
-  return (value > 0 ? "+" : (value < 0 ? "-" : "")) + text_of(static_cast<std::uint64_t>(std::abs(value)));
 }
 
 std::string diff_text(const Comparison& comparison, std::size_t top, std::size_t depth) {
@@ -76,7 +69,7 @@ std::string diff_text(const Comparison& comparison, std::size_t top, std::size_t
 }
 
 std::string diff_json(const Comparison& comparison, const Caveats& caveats) {
-  analysis::JsonDocument document = caveats.json();
+  analysis::JsonDocument document = caveats.json("diff");
   const auto [changes, blocks, bytes] = comparison.at_depth(SIZE_MAX);
   document.set("blocks", blocks);
   document.set("bytes", bytes);

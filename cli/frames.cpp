@@ -16,7 +16,13 @@ namespace {
 constexpr std::size_t kSitesShownPerFrame = 3;
 constexpr std::size_t kSitesWrittenPerFrame = 10;
 
-std::string frames_text(const analysis::FrameReport& report, OpenCapture& open, std::size_t depth) {
+analysis::Measure frame_measure(std::string_view name) {
+  if (name == "growth") return &analysis::SiteTotals::live_bytes;
+  return name == "bytes" ? &analysis::SiteTotals::allocated_bytes : &analysis::SiteTotals::allocations;
+}
+
+std::string frames_text(const analysis::FrameReport& report, analysis::Measure measure, OpenCapture& open,
+                        std::size_t depth) {
   using analysis::bytes_text;
   using analysis::count_text;
   const char* const noun = report.slice_ns == 0 ? "frame" : "slice";
@@ -30,27 +36,28 @@ std::string frames_text(const analysis::FrameReport& report, OpenCapture& open, 
                       report.median_allocations < 32 ? "" : "about ",
                       analysis::counted(report.median_allocations, "allocation"));
 
-  std::vector<analysis::TableRow> rows{{noun, "at", "allocations", "bytes", "releases", "in", "site", ""}};
+  std::vector<analysis::TableRow> rows{{noun, "at", "allocations", "bytes", "releases", "growth", "in", "site", ""}};
   for (const analysis::BusyFrame& frame : report.busiest) {
-    rows.emplace_back(8);
+    rows.emplace_back(9);
     rows.push_back({std::to_string(frame.frame), analysis::duration_text(frame.start_ns), count_text(frame.allocations),
-                    bytes_text(frame.bytes), count_text(frame.releases), "",
-                    frame.is_partial ? "(a gap hides part of it)" : "", ""});
-    for (const auto& site : top_sites(merge_sites(frame.sites, open.symbols, depth), &analysis::SiteTotals::allocations,
-                                      kSitesShownPerFrame)) {
-      append_site(rows,
-                  {"", "", count_text(static_cast<std::uint64_t>(site.allocations)),
-                   bytes_text(static_cast<std::uint64_t>(site.allocated_bytes)), "",
-                   analysis::printable(open.capture.definitions().allocator_name(site.allocator))},
-                  open.symbols.user_frames(site.stack), depth);
+                    bytes_text(frame.bytes), count_text(frame.releases), signed_text(frame.growth_bytes, bytes_text),
+                    "", frame.is_partial ? "(a gap hides part of it)" : "", ""});
+    for (const auto& site : top_sites(merge_sites(frame.sites, open.symbols, depth), measure, kSitesShownPerFrame)) {
+      append_site(
+          rows,
+          {"", "", count_text(static_cast<std::uint64_t>(site.allocations)),
+           bytes_text(static_cast<std::uint64_t>(site.allocated_bytes)), "", signed_text(site.live_bytes, bytes_text),
+           analysis::printable(open.capture.definitions().allocator_name(site.allocator))},
+          open.symbols.user_frames(site.stack), depth);
     }
   }
   rows.erase(rows.begin() + 1);
-  return text + '\n' + analysis::table_text(">>>>><<<", rows);
+  return text + '\n' + analysis::table_text(">>>>>><<<", rows);
 }
 
-std::string frames_json(const analysis::FrameReport& report, OpenCapture& open, const Caveats& caveats) {
-  analysis::JsonDocument document = caveats.json();
+std::string frames_json(const analysis::FrameReport& report, analysis::Measure measure, OpenCapture& open,
+                        const Caveats& caveats) {
+  analysis::JsonDocument document = caveats.json("frames");
   document.set("slice_ns", report.slice_ns != 0 ? analysis::Json(report.slice_ns) : analysis::Json());
   document.set("frame_count", report.frame_count);
   document.set("median_allocations", report.median_allocations);
@@ -58,16 +65,18 @@ std::string frames_json(const analysis::FrameReport& report, OpenCapture& open, 
   for (const analysis::BusyFrame& frame : report.busiest) {
     analysis::Json sites = analysis::Json::array();
     for (const analysis::SiteTotals& site :
-         top_sites(merge_sites(frame.sites, open.symbols), &analysis::SiteTotals::allocations, kSitesWrittenPerFrame)) {
+         top_sites(merge_sites(frame.sites, open.symbols), measure, kSitesWrittenPerFrame)) {
       sites.push_back({{"allocator", open.capture.definitions().allocator_name(site.allocator)},
                        {"allocations", site.allocations},
                        {"bytes", site.allocated_bytes},
+                       {"growth_bytes", site.live_bytes},
                        {"stack", analysis::stack_json(open.symbols.frames(site.stack))}});
     }
     document.append("frames", {{"frame", frame.frame},
                                {"allocations", frame.allocations},
                                {"bytes", frame.bytes},
                                {"releases", frame.releases},
+                               {"growth_bytes", frame.growth_bytes},
                                {"start_ns", frame.start_ns},
                                {"end_ns", frame.end_ns},
                                {"partial", frame.is_partial},
@@ -77,15 +86,16 @@ std::string frames_json(const analysis::FrameReport& report, OpenCapture& open, 
 }
 
 int frames(const Arguments& arguments) {
-  const analysis::FrameQuery query{filter_from(arguments), arguments.count("--top").value_or(10), SIZE_MAX};
+  const analysis::FrameQuery query{filter_from(arguments), arguments.count("--top").value_or(10), SIZE_MAX,
+                                   frame_measure(arguments.text("--by"))};
   const std::size_t depth = arguments.count("--depth").value_or(1);
   check_outputs(arguments, {"--json"});
   OpenCapture open(arguments.files[0], arguments);
   const analysis::FrameReport report = busiest_frames(open.capture, query, show_progress("Counting"));
   Caveats caveats;
   caveats.add_capture(open.capture);
-  answer(arguments, frames_text(report, open, depth) + caveats.text(),
-         [&] { return frames_json(report, open, caveats); });
+  answer(arguments, frames_text(report, query.measure, open, depth) + caveats.text(),
+         [&] { return frames_json(report, query.measure, open, caveats); });
   return 0;
 }
 
@@ -97,13 +107,17 @@ Command frames_command() {
           .usage = "FILE [OPTIONS]",
           .details =
               "Blocks count however soon they are released, and so do borrows from pools.\n"
+              "A frame ends at heapwright::frame(), or else at a buffer swap through GLX, EGL or SDL.\n"
               "A capture with no frames is cut into slices of time.",
-          .options = std::vector<Option>{{"--top", "N", "Frames to list (default 10)"},
-                                         json_option(),
-                                         {"--depth", "N",
-                                          "Stack frames to show of a site, which also tell sites apart (default 1)"}} +
-                     filter_options() + symbol_options(),
+          .options =
+              std::vector<Option>{
+                  {"--top", "N", "Frames to list (default 10)"},
+                  {"--by", "MEASURE", "What to rank by (default allocations)", {"allocations", "bytes", "growth"}},
+                  json_option(),
+                  {"--depth", "N", "Stack frames to show of a site, which also tell sites apart (default 1)"}} +
+              filter_options() + symbol_options(),
           .examples = {{"frames game.hwcap --top 3", "Find the spikes"},
+                       {"frames game.hwcap --by growth", "Find the frames that kept the most"},
                        {"frames game.hwcap --thread mixer", "See when the audio thread allocates"}},
           .min_files = 1,
           .max_files = 1,

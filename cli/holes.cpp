@@ -22,6 +22,7 @@ using analysis::counted;
 using analysis::HoleReport;
 
 constexpr std::size_t kHeapsShown = 8;
+constexpr std::size_t kGroupsShown = 2;
 /// Of several heaps, one that is less fragmented than this gets only its summary, unless it is the worst.
 constexpr double kNotableFragmentation = 0.2;
 
@@ -59,10 +60,30 @@ std::string pins_text(const HoleReport& heap, OpenCapture& open, std::size_t top
   return text + '\n' + analysis::table_text(">>>><<", rows);
 }
 
+const analysis::Pin& pin_at(const HoleReport& heap, analysis::StackId stack) {
+  return *std::ranges::find(heap.pins, stack, &analysis::Pin::stack);
+}
+
+std::string groups_text(const HoleReport& heap, OpenCapture& open, std::size_t depth) {
+  std::string text;
+  for (const analysis::PinGroup& group : std::span(heap.groups).first(std::min(kGroupsShown, heap.groups.size()))) {
+    std::vector<analysis::TableRow> rows{{"blocks", "bytes", "site", ""}};
+    for (const analysis::StackId stack : group.stacks) {
+      const analysis::Pin& pin = pin_at(heap, stack);
+      append_site(rows, {count_text(pin.blocks), bytes_text(pin.bytes)}, open.symbols.user_frames(stack), depth);
+    }
+    text += fmt::format("\n  These {} sites pin it together. Without all of them the largest hole would be {}.\n{}",
+                        group.stacks.size(), bytes_text(group.largest_free_bytes_without),
+                        analysis::table_text(">><<", rows));
+  }
+  return text;
+}
+
 std::string holes_json(const std::vector<HoleReport>& heaps, OpenCapture& open, const Caveats& caveats) {
-  analysis::JsonDocument document = caveats.json();
+  analysis::JsonDocument document = caveats.json("holes");
   document.add_list("heaps");
   document.add_list("pins");
+  document.add_list("groups");
   std::vector<std::pair<const HoleReport*, const analysis::Pin*>> pins;
   for (const HoleReport& heap : heaps) {
     analysis::Json classes = analysis::Json::array();
@@ -80,9 +101,20 @@ std::string holes_json(const std::vector<HoleReport>& heaps, OpenCapture& open, 
                               {"fragmentation", heap.free.fragmentation()},
                               {"hole_sizes", classes}});
     for (const analysis::Pin& pin : heap.pins) pins.emplace_back(&heap, &pin);
+    for (const analysis::PinGroup& group : heap.groups) {
+      analysis::Json stacks = analysis::Json::array();
+      for (const analysis::StackId stack : group.stacks)
+        stacks.push_back(analysis::stack_json(open.symbols.frames(stack)));
+      document.append("groups", {{"allocator", open.capture.definitions().allocator_name(heap.allocator)},
+                                 {"blocks", group.blocks},
+                                 {"bytes", group.bytes},
+                                 {"largest_free_bytes_without", group.largest_free_bytes_without},
+                                 {"stacks", stacks}});
+    }
   }
   std::ranges::stable_sort(pins, std::greater{}, [](const auto& entry) {
-    return std::pair(gain_of(*entry.first, *entry.second), entry.second->joined_bytes);
+    return std::tuple(gain_of(*entry.first, *entry.second), entry.second->largest_free_bytes_without_group,
+                      entry.second->joined_bytes);
   });
   for (const auto& [heap, pin] : pins) {
     document.append("pins", {{"allocator", open.capture.definitions().allocator_name(heap->allocator)},
@@ -147,7 +179,7 @@ int holes(const Arguments& arguments) {
     const bool is_worst = text.empty();
     text += (is_worst ? "" : "\n") + heap_summary_text(heap, definitions);
     if (heap.free.holes.size() > 1 && (is_worst || heap.free.fragmentation() >= kNotableFragmentation)) {
-      text += pins_text(heap, open, top, depth);
+      text += pins_text(heap, open, top, depth) + groups_text(heap, open, depth);
     }
   }
   if (heaps.size() > kHeapsShown) {
@@ -173,7 +205,9 @@ Command holes_command() {
   return {.name = "holes",
           .summary = "Name the call sites whose blocks fragment a heap",
           .usage = "FILE [OPTIONS]",
-          .details = "Sites are ranked by the largest hole that the heap would have if their blocks were elsewhere.",
+          .details =
+              "Sites are ranked by the largest hole that the heap would have if their blocks were elsewhere.\n"
+              "Sites that open much more together than alone are also listed as a group.",
           .options = std::vector<Option>{{"--heap", "NAME", "Only this heap"},
                                          at_option(),
                                          json_option(),

@@ -59,7 +59,7 @@ std::string sizes_json(const Sizes& sizes, const Caveats& caveats) {
   const auto or_null = [](std::optional<std::uint64_t> bytes) {
     return bytes ? analysis::Json(*bytes) : analysis::Json();
   };
-  analysis::JsonDocument document = caveats.json();
+  analysis::JsonDocument document = caveats.json("size");
   document.set("headroom_percent", sizes.headroom_percent);
   document.add_list("heaps");
   document.add_list("pools");

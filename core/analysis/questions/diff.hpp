@@ -16,7 +16,7 @@ struct DiffSide {
 };
 
 struct SiteChange {
-  /// Whose ids these are: the later side's, unless only the earlier one has the site.
+  /// Whose ids these are: the later side's, unless only the earlier one has the site or its whole stack.
   bool is_from_earlier = false;
   AllocatorId allocator{};
   StackId stack{};
@@ -29,7 +29,8 @@ struct SiteChange {
 enum class SiteMatch : std::uint8_t {
   /// For one run: the functions, files and lines of their stacks.
   by_line,
-  /// For two builds, in which lines and folders move: the functions and the files' own names.
+  /// For two builds, in which lines and folders move: the functions and the files' own names, allowing for tail
+  /// calls that only one of them makes.
   by_function,
 };
 
@@ -40,6 +41,7 @@ struct Difference {
   std::int64_t bytes = 0;
 };
 
-Difference diff_sites(const DiffSide& earlier, const DiffSide& later, SiteMatch match);
+/// Sites whose first `depth` frames match are added up.
+Difference diff_sites(const DiffSide& earlier, const DiffSide& later, SiteMatch match, std::size_t depth = SIZE_MAX);
 
 }  // namespace heapwright::analysis

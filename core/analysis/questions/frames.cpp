@@ -6,10 +6,17 @@
 namespace heapwright::analysis {
 namespace {
 
-bool is_busier(const FrameTotals& frame, const FrameTotals& other) {
-  return std::tuple(frame.allocations, frame.bytes, other.frame) >
-         std::tuple(other.allocations, other.bytes, frame.frame);
-}
+struct IsBusier {
+  Measure measure;
+
+  [[nodiscard]] auto rank(const BusyFrame& frame) const {
+    const SiteTotals totals{.live_bytes = frame.growth_bytes,
+                            .allocations = static_cast<std::int64_t>(frame.allocations),
+                            .allocated_bytes = static_cast<std::int64_t>(frame.bytes)};
+    return std::tuple(totals.*measure, frame.allocations, frame.bytes, ~frame.frame);
+  }
+  bool operator()(const BusyFrame& frame, const BusyFrame& other) const { return rank(frame) > rank(other); }
+};
 
 class FrameCounter {
  public:
@@ -39,13 +46,13 @@ class FrameCounter {
 
   FrameReport finish() && {
     const std::uint64_t ended_frames = counts_.count();
-    if (open_.allocations != 0) {
+    if ((open_.allocations | open_.bytes) != 0) {
       if (report_.slice_ns == 0) open_.frame = capture_.head().frame();
       end_frame(capture_.head().position(), capture_.end_ns());
     }
     report_.frame_count = report_.slice_ns == 0 ? ended_frames : counts_.count();
     report_.median_allocations = counts_.percentile_ns(0.5);
-    std::ranges::sort_heap(report_.busiest, is_busier);
+    std::ranges::sort_heap(report_.busiest, IsBusier{query_.measure});
     return std::move(report_);
   }
 
@@ -53,30 +60,43 @@ class FrameCounter {
   void count(const Event& event, const State& before) {
     const AllocatorState* allocator = before.allocator_of(event.arena);
     if (allocator == nullptr || !matcher_.takes_allocator(allocator->id)) return;
-    if (event.kind != EventKind::allocate && event.kind != EventKind::resize) {
-      return for_each_ended_block(event, before, [&](const AllocatorState&, std::uint64_t, const Block& block) {
-        if (block.is_live() && matcher_.takes_block(block.tag, block.thread)) ++open_.releases;
+    if (event.kind != EventKind::allocate) {
+      for_each_ended_block(event, before, [&](const AllocatorState&, std::uint64_t, const Block& block) {
+        if (!block.is_live() || !matcher_.takes_block(block.tag, block.thread)) return;
+        open_.releases += event.kind != EventKind::resize ? 1 : 0;
+        grow(block.site, -static_cast<std::int64_t>(block.size));
       });
+      if (event.kind != EventKind::resize) return;
     }
     const auto churn = churn_of(event, before);
     const auto site = capture_.head().find_site(allocator->family, event.stack);
     if (!churn || !site || !matcher_.takes_block(event.tag, event.thread)) return;
     open_.allocations += churn->allocations;
     open_.bytes += churn->bytes;
-    SiteTotals& totals = sites_[*site];
+    SiteTotals& totals = grow(*site, static_cast<std::int64_t>(event.size));
     totals.allocations += static_cast<std::int64_t>(churn->allocations);
     totals.allocated_bytes += static_cast<std::int64_t>(churn->bytes);
   }
 
+  SiteTotals& grow(std::uint32_t site, std::int64_t bytes) {
+    open_.growth_bytes += bytes;
+    SiteTotals& totals = sites_[site];
+    totals.live_bytes += bytes;
+    return totals;
+  }
+
   void end_frame(Position position, std::uint64_t time_ns) {
+    const std::uint64_t next_frame = open_.frame + 1;
     open_.range.to = position;
     open_.end_ns = time_ns;
     counts_.add(static_cast<std::uint32_t>(std::min<std::uint64_t>(open_.allocations, UINT32_MAX)));
     // A heap with the least busy on top.
     std::vector<BusyFrame>& busiest = report_.busiest;
-    if (!sites_.empty() && query_.frames != 0 &&
+    const IsBusier is_busier{query_.measure};
+    if ((open_.allocations | open_.bytes) != 0 && query_.frames != 0 &&
         (busiest.size() < query_.frames || is_busier(open_, busiest.front()))) {
-      busiest.push_back({open_, busiest_sites()});
+      open_.sites = busiest_sites();
+      busiest.push_back(std::move(open_));
       std::ranges::push_heap(busiest, is_busier);
       if (busiest.size() > query_.frames) {
         std::ranges::pop_heap(busiest, is_busier);
@@ -84,7 +104,7 @@ class FrameCounter {
       }
     }
     sites_.clear();
-    open_ = {.frame = open_.frame + 1, .range = {position, position}, .start_ns = time_ns};
+    open_ = {{.frame = next_frame, .range = {position, position}, .start_ns = time_ns}};
   }
 
   std::vector<SiteTotals> busiest_sites() {
@@ -94,7 +114,14 @@ class FrameCounter {
       totals.stack = capture_.head().sites()[index].stack;
       sites.push_back(totals);
     }
-    sites = top_sites(std::move(sites), &SiteTotals::allocations, query_.sites_per_frame);
+    std::ranges::sort(sites, {}, [this](const SiteTotals& site) {
+      return std::tuple(-(site.*query_.measure), site.allocator, site.stack);
+    });
+    // A caller that takes them all may add them up, and then needs those that only released.
+    if (query_.sites_per_frame != SIZE_MAX) {
+      std::erase_if(sites, [this](const SiteTotals& site) { return site.*query_.measure == 0; });
+      sites.resize(std::min(sites.size(), query_.sites_per_frame));
+    }
     sites.shrink_to_fit();
     return sites;
   }
@@ -103,7 +130,7 @@ class FrameCounter {
   const FrameQuery& query_;
   Matcher matcher_;
   FrameReport report_;
-  FrameTotals open_;
+  BusyFrame open_;
   absl::flat_hash_map<std::uint32_t, SiteTotals> sites_;
   /// Of allocations a frame; its buckets suit counts as well as times.
   LatencyHistogram counts_;

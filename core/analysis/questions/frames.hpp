@@ -7,8 +7,10 @@
 namespace heapwright::analysis {
 
 struct BusyFrame : FrameTotals {
-  /// Those with the most allocations first. Only allocations and allocated_bytes are set.
+  /// Largest first, by the query's measure. Only allocations, allocated_bytes and live_bytes, the growth, are set.
   std::vector<SiteTotals> sites;
+  /// What it allocated less what it released.
+  std::int64_t growth_bytes = 0;
 };
 
 struct FrameReport {
@@ -18,7 +20,7 @@ struct FrameReport {
   std::uint64_t frame_count = 0;
   /// Exact below 32, and at most 6.25% too high above.
   std::uint64_t median_allocations = 0;
-  /// Most allocations first; then most bytes.
+  /// Largest first, by the query's measure; then by allocations and bytes.
   std::vector<BusyFrame> busiest;
 };
 
@@ -26,6 +28,8 @@ struct FrameQuery {
   Filter filter;
   std::size_t frames = 10;
   std::size_t sites_per_frame = 5;
+  /// One of allocations, allocated_bytes and live_bytes.
+  Measure measure = &SiteTotals::allocations;
 };
 
 /// Costs a replay. For the sites of any one frame there is site_totals.

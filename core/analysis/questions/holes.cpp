@@ -19,34 +19,126 @@ std::uint64_t surely_served_extent(const FreeMap& free) {
   return extent;
 }
 
-/// Credits the site of each run of neighbouring blocks with the room that their going would open.
+/// A heap as walls between holes. Neighbouring blocks of one site are one wall, with the holes between them inside it.
+struct Wall {
+  /// Into the pins, or kFixed for the end of a region and what else cannot move.
+  std::uint32_t pin;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  /// All the free bytes before the wall's start, and before its end.
+  std::uint64_t free_to_start = 0;
+  std::uint64_t free_to_end = 0;
+
+  static constexpr std::uint32_t kFixed = UINT32_MAX;
+};
+
+/// Also credits each site with the room that the going of its walls would open. The first and last walls are fixed.
 template <class PinOf>
-void open_runs(const OccupiedRegion& occupied, PinOf pin_of) {
-  const auto& extents = occupied.extents;
-  const auto free_from = [&](std::size_t index) { return index == 0 ? occupied.region.start : extents[index - 1].end; };
-  const auto free_to = [&](std::size_t index) {
-    return index == extents.size() ? occupied.region.start + occupied.region.extent : extents[index].start;
-  };
-  for (std::size_t first = 0, after = 0; first < extents.size(); first = after) {
-    Pin* pin = pin_of(*extents[first].block);
-    while (++after < extents.size() && pin_of(*extents[after].block) == pin) {
-    }
-    if (pin == nullptr) continue;
+std::vector<Wall> build_walls(std::span<const OccupiedRegion> regions, std::vector<Pin>& pins, PinOf pin_of) {
+  std::vector<Wall> walls;
+  std::uint64_t free_bytes = 0;
+  for (const auto& [region, extents] : regions) {
+    walls.push_back({Wall::kFixed, region.start, region.start, free_bytes, free_bytes});
     std::uint64_t holes = 0;
-    std::uint64_t hole_bytes = 0;
     std::uint64_t largest_hole_bytes = 0;
-    for (std::size_t index = first; index <= after; ++index) {
-      const std::uint64_t bytes = free_to(index) - free_from(index);
-      holes += bytes != 0 ? 1 : 0;
-      hole_bytes += bytes;
-      largest_hole_bytes = std::max(largest_hole_bytes, bytes);
-      if (index != after) pin->bytes += extents[index].block->size;
+    const auto extend = [&](std::uint32_t index, std::uint64_t start, std::uint64_t end) {
+      Wall& last = walls.back();
+      const std::uint64_t hole_bytes = start - last.end;
+      free_bytes += hole_bytes;
+      holes += hole_bytes != 0 ? 1 : 0;
+      largest_hole_bytes = std::max(largest_hole_bytes, hole_bytes);
+      if (index == last.pin && index != Wall::kFixed) {
+        last.end = end;
+        last.free_to_end = free_bytes;
+        return;
+      }
+      if (last.pin != Wall::kFixed) {
+        Pin& pin = pins[last.pin];
+        const Wall& before = walls[walls.size() - 2];
+        pin.largest_free_bytes_without = std::max(pin.largest_free_bytes_without, start - before.end);
+        pin.joined_bytes = std::max(pin.joined_bytes, free_bytes - before.free_to_end - largest_hole_bytes);
+        pin.holes_joined += holes - std::min<std::uint64_t>(holes, 1);
+      }
+      walls.push_back({index, start, end, free_bytes, free_bytes});
+      holes = hole_bytes != 0 ? 1 : 0;
+      largest_hole_bytes = hole_bytes;
+    };
+    for (const OccupiedRegion::Extent& extent : extents) {
+      const std::uint32_t index = pin_of(*extent.block);
+      extend(index, extent.start, extent.end);
+      if (index == Wall::kFixed) continue;
+      ++pins[index].blocks;
+      pins[index].bytes += extent.block->size;
     }
-    pin->blocks += after - first;
-    pin->largest_free_bytes_without = std::max(pin->largest_free_bytes_without, free_to(after) - free_from(first));
-    pin->joined_bytes = std::max(pin->joined_bytes, hole_bytes - largest_hole_bytes);
-    pin->holes_joined += holes - std::min<std::uint64_t>(holes, 1);
+    extend(Wall::kFixed, region.start + region.extent, region.start + region.extent);
   }
+  return walls;
+}
+
+struct Opening {
+  std::span<const Wall> walls;
+  std::uint64_t free_bytes = 0;
+};
+
+/// The walls in a row, of at most so many sites, whose going joins the most free bytes.
+Opening widest_opening(std::span<const Wall> walls, std::size_t pin_count, std::size_t max_sites) {
+  Opening widest;
+  std::vector<std::uint32_t> walls_of(pin_count);
+  std::size_t sites = 0;
+  for (std::size_t first = 0, last = 0; last < walls.size(); ++last) {
+    const bool is_fixed = walls[last].pin == Wall::kFixed;
+    if (!is_fixed && walls_of[walls[last].pin]++ == 0) ++sites;
+    while (first < last && (is_fixed || sites > max_sites)) sites -= --walls_of[walls[first++].pin] == 0 ? 1 : 0;
+    if (is_fixed) {
+      ++first;
+    } else if (const std::uint64_t bytes = walls[last + 1].free_to_start - walls[first - 1].free_to_end;
+               bytes > widest.free_bytes) {
+      widest = {walls.subspan(first, last + 1 - first), bytes};
+    }
+  }
+  // A wall at either end that borders on no hole joins nothing.
+  auto& row = widest.walls;
+  while (row.size() > 1 && row[0].free_to_end == row.data()[-1].free_to_end) row = row.subspan(1);
+  while (row.size() > 1 && row.back().free_to_start == row.data()[row.size()].free_to_start)
+    row = row.first(row.size() - 1);
+  return widest;
+}
+
+PinGroup group_of(const Opening& opening, std::span<const Wall> walls, std::vector<Pin>& pins) {
+  std::vector<bool> is_member(pins.size());
+  for (const Wall& wall : opening.walls) is_member[wall.pin] = true;
+  PinGroup group{.free_bytes = opening.free_bytes};
+  const Wall* last_kept = nullptr;
+  for (const Wall& wall : walls) {
+    if (wall.pin != Wall::kFixed && is_member[wall.pin]) continue;
+    // Two fixed walls with nothing free between them may be the ends of two regions.
+    if (last_kept != nullptr && (&wall != last_kept + 1 || wall.free_to_start != last_kept->free_to_end)) {
+      group.largest_free_bytes_without = std::max(group.largest_free_bytes_without, wall.start - last_kept->end);
+    }
+    last_kept = &wall;
+  }
+  for (std::size_t index = 0; index < pins.size(); ++index) {
+    if (!is_member[index]) continue;
+    Pin& pin = pins[index];
+    group.stacks.push_back(pin.stack);
+    group.blocks += pin.blocks;
+    group.bytes += pin.bytes;
+    if (pin.largest_free_bytes_without_group == 0)
+      pin.largest_free_bytes_without_group = group.largest_free_bytes_without;
+  }
+  return group;
+}
+
+std::vector<PinGroup> find_groups(std::span<const Wall> walls, std::vector<Pin>& pins, const FreeMap& free) {
+  std::vector<PinGroup> groups;
+  std::uint64_t to_beat = std::max(free.largest_free_bytes, widest_opening(walls, pins.size(), 1).free_bytes);
+  for (std::size_t sites = 2; sites <= PinGroup::kMaxSites && to_beat + to_beat / 4 <= free.free_bytes; ++sites) {
+    const Opening opening = widest_opening(walls, pins.size(), sites);
+    if (opening.free_bytes <= to_beat + to_beat / 4) continue;
+    groups.push_back(group_of(opening, walls, pins));
+    to_beat = opening.free_bytes;
+  }
+  return groups;
 }
 
 }  // namespace
@@ -76,27 +168,34 @@ HoleReport find_holes(const State& state, const Definitions& definitions, Alloca
   // The spans of a per-thread heap are no site's doing, and cannot be moved.
   const auto& arenas = state.allocator(heap)->arenas;
   const bool has_shards = std::ranges::any_of(arenas, [&](ArenaId id) { return state.arena(id)->is_shard; });
-  std::map<StackId, Pin> pins;
-  std::vector<Pin*> pins_by_site(state.sites().size());
-  const auto pin_of = [&](const Block& block) -> Pin* {
-    if (block.is_span() && has_shards) return nullptr;
-    if (pins_by_site[block.site] == nullptr) {
+  std::vector<Pin> pins;
+  absl::flat_hash_map<StackId, std::uint32_t> pins_by_stack;
+  std::vector<std::optional<std::uint32_t>> pins_by_site(state.sites().size());
+  const std::vector<Wall> walls = build_walls(*regions, pins, [&](const Block& block) {
+    if (block.is_span() && has_shards) return Wall::kFixed;
+    std::optional<std::uint32_t>& index = pins_by_site[block.site];
+    if (!index) {
       const StackId own = state.sites()[block.site].stack;
-      const StackId stack = site_of ? site_of(own) : own;
-      pins_by_site[block.site] = &pins.try_emplace(stack, Pin{.stack = stack}).first->second;
+      const auto [entry, is_new] = pins_by_stack.try_emplace(site_of ? site_of(own) : own, pins.size());
+      if (is_new) pins.push_back({.stack = entry->first});
+      index = entry->second;
     }
-    return pins_by_site[block.site];
-  };
-  for (const OccupiedRegion& region : *regions) open_runs(region, pin_of);
+    return *index;
+  });
+  report.groups = find_groups(walls, pins, report.free);
 
   const std::uint64_t largest = report.free.largest_free_bytes;
-  for (auto& [stack, pin] : pins) {
-    if (pin.largest_free_bytes_without <= largest && pin.holes_joined == 0) continue;
+  for (Pin& pin : pins) {
+    if (pin.largest_free_bytes_without <= largest && pin.holes_joined == 0 &&
+        pin.largest_free_bytes_without_group == 0) {
+      continue;
+    }
     pin.largest_free_bytes_without = std::max(pin.largest_free_bytes_without, largest);
     report.pins.push_back(pin);
   }
-  std::ranges::stable_sort(report.pins, std::greater{}, [](const Pin& pin) {
-    return std::tuple(pin.largest_free_bytes_without, pin.joined_bytes, pin.holes_joined);
+  std::ranges::sort(report.pins, std::greater{}, [](const Pin& pin) {
+    return std::tuple(pin.largest_free_bytes_without, pin.largest_free_bytes_without_group, pin.joined_bytes,
+                      pin.holes_joined, ~number(pin.stack));
   });
   return report;
 }

@@ -90,6 +90,42 @@ TEST_F(Questions, FramesFindsTheBurstAndItsSite) {
   EXPECT_EQ(frame.at("frame"), 13);
   EXPECT_EQ(frame.at("allocations"), 5016);
   EXPECT_EQ(frame.at("bytes"), 5000 * 48 + 16 * sizeof(long));
+  EXPECT_EQ(frame.at("growth_bytes"), 0);
+
+  // What follows the last frame grows a log, releases it, and keeps ten cache entries.
+  ask({"frames", "game.hwcap", "--top", "2", "--by", "growth"});
+  EXPECT_EQ(answer["frames"].at(0).at("growth_bytes"), 200 * 24);
+  EXPECT_THAT(function_of(answer["frames"][0].at("sites").at(0)), HasSubstr("keep_handle"));
+  EXPECT_EQ(answer["frames"].at(1).at("growth_bytes"), 10 * 100);
+}
+
+TEST_F(Questions, EachBufferSwapEndsOneFrameHoweverTheGameReachesIt) {
+  const VirtualDisplay display("64x64");
+  for (const auto& [scope, way] : std::vector<std::pair<std::string, std::string>>{{"global", "glx-linked"},
+                                                                                   {"local", "glx-dlsym"},
+                                                                                   {"local", "glx-proc"},
+                                                                                   {"global", "glx-sdl"},
+                                                                                   {"local", "egl-linked"},
+                                                                                   {"global", "egl-proc"},
+                                                                                   {"local", "egl-sdl"},
+                                                                                   {"local", "sdl-renderer"},
+                                                                                   {"global", "sdl-surface"},
+                                                                                   {"global", "frame-then-swap"},
+                                                                                   {"global", "swap-then-frame"}}) {
+    SCOPED_TRACE(way);
+    const bool has_gl = way.find("gl") != way.npos;
+    const Outcome played = box.heapwright(
+        {"run", "--mode", "profile", "-o", "game.hwcap", "--", test_program("swapping_host"), SWAPPING_GAME, scope,
+         way},
+        {{"DISPLAY", display.name()}, {"SDL_VIDEODRIVER", has_gl ? "x11" : "dummy"}, {"GALLIUM_DRIVER", "softpipe"}});
+    ASSERT_EQ(played.status, 0) << played;
+    ask({"frames", "game.hwcap"});
+    EXPECT_EQ(answer.at("frame_count"), 5);
+    const json& frames = answer.at("frames");
+    const auto fourth = std::ranges::find_if(frames, [](const json& frame) { return frame.at("frame") == 3; });
+    ASSERT_NE(fourth, frames.end());
+    EXPECT_EQ(fourth->at("sites").at(0).at("bytes"), 4'321'000);
+  }
 }
 
 TEST_F(Questions, DiffIsSignedWithinARunAndMatchesSitesAcrossBuilds) {
@@ -105,6 +141,28 @@ TEST_F(Questions, DiffIsSignedWithinARunAndMatchesSitesAcrossBuilds) {
   EXPECT_THAT(ask({"diff", "old.hwcap", "new.hwcap"}), ContainsRegex("\\+25 +level .*cache_entry"));
   ASSERT_EQ(answer.at("sites").size(), 1) << answer;
   EXPECT_EQ(answer["sites"][0].at("bytes"), 2500);
+}
+
+TEST_F(Questions, EachAnswerFitsTheSchema) {
+  record("game.hwcap");
+  const auto validate = [&](std::vector<std::string> words) {
+    words.insert(words.begin(),
+                 {"/usr/bin/python3", "-m", "jsonschema", source_path("docs/schema/answers.schema.json")});
+    return box.run(words);
+  };
+  std::vector<std::string> instances;
+  for (const std::vector<std::string>& words :
+       std::vector<std::vector<std::string>>{{"frames", "game.hwcap"},
+                                             {"diff", "game.hwcap", "--from", "start"},
+                                             {"holes", "game.hwcap"},
+                                             {"size", "game.hwcap"}}) {
+    ask(words);
+    instances.insert(instances.end(), {"--instance", box.write(words[0] + ".json", answer.dump())});
+  }
+  const Outcome outcome = validate(instances);
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  answer["pools"][0].erase("max");
+  EXPECT_THAT(validate({"--instance", box.write("broken.json", answer.dump())}).err, HasSubstr("'max' is a required"));
 }
 
 TEST_F(Questions, PprofMergesTheExportsOfTwoBuilds) {

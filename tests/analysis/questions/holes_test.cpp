@@ -57,6 +57,67 @@ TEST(Holes, PinsAgreeWithReallyReleasingEachSite) {
   }
 }
 
+TEST(Holes, SitesThatOpenNothingAloneAreFoundTogether) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("level", 100 * (10'016 + 2 * 32) + 16 + 50'016);
+  const std::array stacks{builder.stack({1}), builder.stack({2}), builder.stack({3})};
+  builder.allocate(heap, 50'000, stacks[2]);
+  std::vector<std::uint64_t> meshes;
+  for (int index = 0; index < 100; ++index) {
+    builder.allocate(heap, 24, stacks[0]);
+    builder.allocate(heap, 24, stacks[1]);
+    meshes.push_back(builder.allocate(heap, 10'000));
+  }
+  for (const std::uint64_t address : meshes) builder.release(heap, address);
+  const Capture capture = builder.load();
+  const HoleReport report = find_holes(capture.head(), capture.definitions(), heap.id);
+  ASSERT_EQ(report.groups.size(), 1);
+  EXPECT_THAT(report.groups[0], testing::FieldsAre(testing::ElementsAre(stacks[0], stacks[1]), 200, 4800,
+                                                   100 * (10'016 + 2 * 32), 100 * 10'016));
+}
+
+TEST(Holes, GroupsAgreeWithTryingEverySetOfSites) {
+  std::size_t groups_seen = 0;
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    // Blocks of one extent in a full heap. Site 0 stands for those that are released.
+    constexpr std::size_t kBlocks = 60;
+    CaptureBuilder builder;
+    const auto heap = builder.heap("heap", kBlocks * 64 + 16);
+    std::array<StackId, 6> stacks{};
+    for (std::size_t site = 0; site < stacks.size(); ++site) stacks[site] = builder.stack({site + 1});
+    std::mt19937 random(seed);
+    std::vector<std::pair<std::size_t, std::uint64_t>> blocks(kBlocks);
+    for (auto& [site, address] : blocks) {
+      site = random() % 3 == 0 ? 0 : random() % stacks.size();
+      address = builder.allocate(heap, 56, stacks[site]);
+    }
+    for (const auto& [site, address] : blocks) {
+      if (site == 0) builder.release(heap, address);
+    }
+    const auto longest_run = [&](unsigned moved_sites, bool counts_moved) {
+      std::uint64_t longest = 0;
+      std::uint64_t run = 0;
+      for (const auto& [site, address] : blocks) {
+        run = site != 0 && (moved_sites >> site & 1) == 0 ? 0 : run + (site == 0 || counts_moved ? 64 : 0);
+        longest = std::max(longest, run);
+      }
+      return longest;
+    };
+    const Capture capture = builder.load();
+    for (const PinGroup& group : find_holes(capture.head(), capture.definitions(), heap.id).groups) {
+      ++groups_seen;
+      unsigned members = 0;
+      for (const StackId stack : group.stacks) members |= 1U << (std::ranges::find(stacks, stack) - stacks.begin());
+      EXPECT_EQ(group.largest_free_bytes_without, longest_run(members, true));
+      EXPECT_EQ(group.free_bytes, longest_run(members, false));
+      for (unsigned other = 0; other < 1U << stacks.size(); other += 2) {
+        EXPECT_TRUE(std::popcount(other) > std::popcount(members) || longest_run(other, false) <= group.free_bytes);
+      }
+    }
+  }
+  EXPECT_GT(groups_seen, 20);
+}
+
 TEST(Holes, LargestRequestSucceedsInTheShippingHeapWhicheverHoleIsFirstInItsList) {
   for (const bool releases_larger_first : {false, true}) {
     constexpr std::size_t kBytes = 20'480;

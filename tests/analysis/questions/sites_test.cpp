@@ -204,5 +204,30 @@ TEST(Diff, MatchesBuildsByFunctionAndFileButOneRunByLine) {
   EXPECT_THAT(diff(SiteMatch::by_line), FieldsAre(testing::SizeIs(4), 2, 257));
 }
 
+TEST(Diff, AllowsForTailCallsButKeepsANewSiteApartFromARemovedOne) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("heap", 4096).id;
+  const Definitions definitions = builder.load().definitions();
+  const std::vector<std::vector<std::string_view>> stacks{{"spawn", "think", "main"}, {"make_voice", "play", "main"},
+                                                          {"boot", "main"},           {"spawn", "main"},
+                                                          {"play", "main"},           {"leak", "boot", "main"}};
+  const FramesOf frames_of = [&](StackId stack) {
+    std::vector<SourceFrame> frames;
+    for (const std::string_view function : stacks[number(stack)]) frames.push_back({.function = function});
+    return frames;
+  };
+  const std::vector<SiteTotals> earlier{
+      {heap, StackId{0}, 1, 100}, {heap, StackId{1}, 2, 64}, {heap, StackId{2}, 1, 9}};
+  const std::vector<SiteTotals> later{
+      {heap, StackId{3}, 2, 500}, {heap, StackId{4}, 5, 160}, {heap, StackId{5}, 1, 20}};
+  for (const std::size_t depth : {std::size_t{1}, SIZE_MAX}) {
+    EXPECT_THAT(
+        diff_sites({definitions, earlier, frames_of}, {definitions, later, frames_of}, SiteMatch::by_function, depth)
+            .changes,
+        ElementsAre(FieldsAre(true, heap, StackId{0}, 1, 400), FieldsAre(true, heap, StackId{1}, 3, 96),
+                    FieldsAre(false, heap, StackId{5}, 1, 20), FieldsAre(true, heap, StackId{2}, -1, -9)));
+  }
+}
+
 }  // namespace
 }  // namespace heapwright::analysis
