@@ -21,6 +21,7 @@ AllocatorRow allocator_row(const Context& context, const analysis::AllocatorStat
           .is_pool = is_pool,
           .is_known = now.is_known() && (earlier == nullptr || earlier->is_known()),
           .is_destroyed = now.destroyed_ns.has_value(),
+          .is_annotated = info.is_annotated,
           .live_bytes = now.live_bytes,
           .live_blocks = now.live_blocks,
           .held_blocks = now.held_blocks,

@@ -117,7 +117,8 @@ const PlacedBlock* Layout::block_at(std::uint64_t address) const noexcept {
 
 Layout layout(const State& state, AllocatorId allocator) {
   Layout result{.free = free_map(state, allocator)};
-  if (!result.free.is_known) return result;
+  const AllocatorState* owner = state.allocator(allocator);
+  if (!result.free.is_known && (owner == nullptr || !owner->is_annotated || !owner->is_known())) return result;
   for (const ArenaId id : state.allocator(allocator)->arenas) {
     const ArenaState& arena = *state.arena(id);
     for (const auto& [address, region] : arena.regions) {

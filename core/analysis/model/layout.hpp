@@ -43,7 +43,8 @@ struct PlacedBlock : Block {
 struct Layout {
   /// In address order. A per-thread heap's spans are left out of both lists, and the blocks within them are in.
   std::vector<Region> regions;
-  /// In address order: live and held blocks, and spans lent to other allocators. Empty unless `free.is_known`.
+  /// In address order: live and held blocks, and spans lent to other allocators. Empty unless `free.is_known`,
+  /// but for an annotated allocator that only lacks a map.
   std::vector<PlacedBlock> blocks;
   FreeMap free;
 
