@@ -24,4 +24,12 @@ target_compile_definitions(end_to_end_tests PRIVATE LIBRARY_FOLDER="${CMAKE_INST
 target_compile_definitions(end_to_end_tests PRIVATE HAS_VIEWER=$<BOOL:${HEAPWRIGHT_VIEWER}>)
 if(HEAPWRIGHT_VIEWER)
   add_dependencies(end_to_end_tests heapwright_viewer)
+
+  write_documentation_tests(${CMAKE_CURRENT_BINARY_DIR}/library_examples.cpp integration)
+  heapwright_test(library_adapter_tests PREFIX Libraries.
+    SOURCES library_adapters_test.cpp ${CMAKE_CURRENT_BINARY_DIR}/library_examples.cpp
+    LIBRARIES heapwright::tracer demo_libraries
+  )
+  # As one source, the examples follow the headers that the tests include.
+  set_target_properties(library_adapter_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
