@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Diagnostics;
 using System.Linq;
 using System.Runtime.InteropServices;
 using Heapwright;
@@ -26,6 +25,16 @@ static class Benchmark {
     internal int Frame;
   }
 
+  [DllImport("libc.so.6")] static extern unsafe int clock_gettime(int clock, long* secondsAndNs);
+
+  /// <summary>Of the whole process, so that the collector's threads count and other programs do not.</summary>
+  static unsafe double CpuMs() {
+    const int processCpuClock = 2;
+    long* time = stackalloc long[2];
+    clock_gettime(processCpuClock, time);
+    return time[0] * 1e3 + time[1] / 1e6;
+  }
+
   static void Race(int rounds, params Contestant[] contestants) {
     foreach (Contestant contestant in contestants) {
       for (int round = 0; round < 20; ++round) contestant.Round();
@@ -49,9 +58,9 @@ static class Benchmark {
     long garbageBytes = GC.GetAllocatedBytesForCurrentThread();
     double totalMs = 0;
     for (int round = 0; round < rounds; ++round) {
-      long start = Stopwatch.GetTimestamp();
+      double startMs = CpuMs();
       contestant.Round();
-      double ms = (Stopwatch.GetTimestamp() - start) * 1e3 / Stopwatch.Frequency;
+      double ms = CpuMs() - startMs;
       contestant.RoundMs.Add(ms);
       totalMs += ms;
     }
