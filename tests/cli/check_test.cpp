@@ -81,6 +81,24 @@ TEST_F(CheckCommand, NoPrefixOfACleanCapturePasses) {
   }
 }
 
+TEST_F(CheckCommand, ASmallFileThatDescribesMillionsOfBlocksIsRefusedUnderTheCapOnMemory) {
+  CaptureBuilder builder;
+  const format::ArenaId arena = builder.heap("heap", 1 << 30).arena;
+  for (std::uint64_t block = 1; block <= 4'000'000; ++block) {
+    builder.add({.kind = format::EventKind::allocate, .arena = arena, .address = block * 16, .extent = 16});
+  }
+  builder.end();
+  builder.save(box.path("bomb.hwcap"));
+  ASSERT_LT(builder.bytes().size(), 100'000);
+  const Outcome outcome = box.run({"prlimit", "--data=550000000", cli_program(), "check", "bomb.hwcap"});
+  EXPECT_EQ(outcome.status, 3) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("limit of 512 MiB on the reader's memory"));
+  EXPECT_THAT(box.heapwright({"check", "bomb.hwcap"}, {{"HEAPWRIGHT_READER_MIB", "8"}}).out,
+              HasSubstr("limit of 8 MiB"));
+  EXPECT_THAT(box.heapwright({"check", "bomb.hwcap"}, {{"HEAPWRIGHT_READER_MIB", "2G"}}).err,
+              HasSubstr("must be a number"));
+}
+
 TEST_F(CheckCommand, EveryProcessThatIsFollowedIsJudged) {
   expect_reports(check({"--follow-children", "--", subject, "fork", "leak"}), 1, "1 0", "lost");
   EXPECT_EQ(query("out.json", "[(.processes | length), .leaks[0].bytes, .leaks[0].pid == .processes[1].pid]"),

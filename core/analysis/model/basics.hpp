@@ -68,6 +68,10 @@ struct Limits {
   std::uint64_t arenas = 1 << 20;
   /// The memory that all definitions take together.
   std::uint64_t definition_bytes = 1 << 29;
+  /// All tables together may take this much, or a multiple of the file's size if that is more. A real game's capture
+  /// is far from that ratio, and a made-up one can describe millions of blocks in a few KiB.
+  std::uint64_t memory_bytes = 512 << 20;
+  std::uint64_t memory_per_file_byte = 512;
 };
 
 }  // namespace heapwright::analysis

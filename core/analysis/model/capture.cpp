@@ -66,6 +66,7 @@ bool Capture::read(const Progress& progress) {
 void Capture::replay_chunk(format::ChunkKind kind) {
   if (!loader_.load(kind, *reader_, events_)) return outline_.note_damage(*reader_, "a chunk of events is unreadable");
   if (head_.position() - index_.back().position >= kEventsPerIndexEntry) {
+    if (!outline_.fits_in_memory(*reader_, head_.table_bytes())) return;
     index_.push_back({reader_->chunk_offset(), head_.position(), head_.time_ns(), head_.frame()});
   }
   const Position start = head_.position();

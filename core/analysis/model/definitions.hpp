@@ -69,6 +69,9 @@ class Definitions {
  public:
   explicit Definitions(const Limits& limits = {}) : limits_(limits) {}
 
+  [[nodiscard]] const Limits& limits() const noexcept { return limits_; }
+  [[nodiscard]] std::uint64_t stored_bytes() const noexcept { return stored_bytes_; }
+
   /// Takes the records of a definitions chunk. Gives the reason if one is malformed or over a limit; those before
   /// it are kept.
   [[nodiscard]] std::optional<std::string> add(std::span<const std::byte> records);

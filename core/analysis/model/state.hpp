@@ -215,6 +215,8 @@ class State {
   [[nodiscard]] const Block* block(ArenaId arena, std::uint64_t address) const;
   /// Live and held blocks, spans and regions.
   [[nodiscard]] std::uint64_t stored_blocks() const noexcept { return stored_blocks_; }
+  /// The most memory that it takes until its tables have grown once more. Costs a visit to each arena.
+  [[nodiscard]] std::uint64_t table_bytes() const noexcept;
 
   /// Describes a timed event that is about to be applied.
   [[nodiscard]] SlowOperation operation_of(const Event& event) const;

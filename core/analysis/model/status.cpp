@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "analysis/report/text.hpp"
+#include "os/environment.hpp"
 
 namespace heapwright::analysis {
 
@@ -40,11 +43,33 @@ void Outline::note_damage(const ChunkReader& reader, std::string_view reason) {
   status.damage = fmt::format("at byte {}: {}", reader.chunk_offset(), reason);
 }
 
+bool Outline::fits_in_memory(const ChunkReader& reader, std::uint64_t table_bytes) {
+  const Limits& limits = definitions.limits();
+  std::uint64_t cap = std::max(limits.memory_bytes, reader.file_bytes() * limits.memory_per_file_byte);
+  std::uint32_t chosen_mib = 0;
+  const std::string_view chosen = os::environment("HEAPWRIGHT_READER_MIB");
+  if (!chosen.empty()) {
+    const auto [end, error] = std::from_chars(chosen.begin(), chosen.end(), chosen_mib);
+    if (end != chosen.end() || chosen_mib == 0) {
+      throw format::UnreadableCapture("HEAPWRIGHT_READER_MIB is " + in_quotes(chosen) +
+                                      ", but must be a number above 0");
+    }
+    cap = std::uint64_t{chosen_mib} << 20;
+  }
+  // A table that grows exists twice for a moment.
+  if (table_bytes + 2 * definitions.stored_bytes() <= cap) return true;
+  note_damage(reader, fmt::format("it exceeds the limit of {} MiB on the reader's memory; if you trust the file, "
+                                  "set HEAPWRIGHT_READER_MIB higher",
+                                  cap >> 20));
+  return false;
+}
+
 void Outline::take(ChunkKind kind, ChunkReader& reader) {
   const auto payload = reader.payload();
   if (!payload) return note_damage(reader, "a chunk fails its checksum");
   if (kind == ChunkKind::definitions) {
     if (const auto reason = definitions.add(*payload)) note_damage(reader, *reason);
+    if (!status.damage) fits_in_memory(reader, 0);
     status.has_blind_spots = !definitions.blind_spots().empty();
   } else if (kind == ChunkKind::end) {
     const auto end = format::read_struct<format::End>(*payload);

@@ -47,6 +47,8 @@ struct Outline {
   std::optional<format::ChunkKind> next_events(format::ChunkReader& reader);
   /// Records what is wrong with the reader's current chunk.
   void note_damage(const format::ChunkReader& reader, std::string_view reason);
+  /// Whether the definitions and so many bytes of other tables stay under the cap on memory. If not, that is damage.
+  bool fits_in_memory(const format::ChunkReader& reader, std::uint64_t table_bytes);
 
  private:
   void take(format::ChunkKind kind, format::ChunkReader& reader);

@@ -350,5 +350,21 @@ TEST(Damage, EachLimitStopsTheReadingAndIsNamed) {
   }
 }
 
+TEST(Damage, TablesThatWereEmptiedStillCountTowardsTheCapOnMemory) {
+  for (const int heaps : {1, 12}) {
+    CaptureBuilder builder;
+    for (int index = 0; index < heaps; ++index) {
+      const format::ArenaId arena = builder.heap("heap", 1 << 20).arena;
+      for (const EventKind kind : {EventKind::allocate, EventKind::release}) {
+        for (std::uint64_t block = 1; block <= 2000; ++block)
+          builder.add({.kind = kind, .arena = arena, .address = block * 16, .extent = 16});
+      }
+      builder.flush();
+    }
+    const Capture capture = builder.load({.limits = {.memory_bytes = 1 << 20, .memory_per_file_byte = 0}});
+    EXPECT_EQ(capture.status().damage.has_value(), heaps > 1) << capture.status().damage.value_or("");
+  }
+}
+
 }  // namespace
 }  // namespace heapwright::analysis
