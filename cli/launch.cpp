@@ -124,6 +124,9 @@ class Launch {
       note_unseen("a child process with heaps or pools of its own was not recorded; use --follow-children");
     } else if (request.kind == LauncherRequest::Kind::unseen_fault) {
       note_unseen("a child process that was not recorded had a fault; use --follow-children");
+      if (os::wait_readable(socket, 10'000)) keep_faults(peer->pid, os::receive_file(socket));
+    } else if (request.kind == LauncherRequest::Kind::unseen_fork) {
+      note_unseen("a child process was made by _Fork or clone while another thread allocated, and was not recorded");
     } else if (request.kind == LauncherRequest::Kind::program_starts) {
       // A parent tells of its child's start only afterwards.
       if (request.child == 0 || !loaded_.contains(request.child))
@@ -145,6 +148,18 @@ class Launch {
     std::string_view stem = options_.capture_path;
     if (stem.ends_with(".hwcap")) stem.remove_suffix(6);
     return std::string(stem) + "." + label + ".hwcap";
+  }
+
+  /// Each file that a process sends holds all that its earlier ones did.
+  void keep_faults(std::uint32_t pid, const os::File& findings) {
+    if (!findings) return;
+    const std::string path = path_beside_main(std::to_string(pid) + "-faults");
+    std::vector<std::byte> bytes(findings.size().value_or(0));
+    if (findings.read_at(0, bytes) != bytes.size() || !os::File::create(path.c_str()).write_all(bytes)) {
+      result_.blind_spots.push_back("cannot write " + path);
+    } else if (std::ranges::find(result_.captures, path, &LaunchedCapture::path) == result_.captures.end()) {
+      result_.captures.push_back({path, pid, false});
+    }
   }
 
   /// The process has run another program. What the earlier one found is kept.

@@ -5,6 +5,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -87,6 +88,11 @@ void* cxx_runtime_function(const char* name) noexcept {
 int on_fork(void (*before)(), void (*in_parent)(), void (*in_child)(), void* module) noexcept {
   using Register = int(void (*)(), void (*)(), void (*)(), void*);
   return reinterpret_cast<Register*>(next_definition("__register_atfork"))(before, in_parent, in_child, module);
+}
+
+void zero_in_children(void* byte) noexcept {
+  const SavedErrno saved;
+  madvise(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(byte) & -getauxval(AT_PAGESZ)), 1, MADV_WIPEONFORK);
 }
 
 void lock_streams() noexcept { _IO_list_lock(); }

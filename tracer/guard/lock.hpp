@@ -31,6 +31,9 @@ class Lock {
     }
   }
 
+  /// In the child of a fork, whose other threads are gone. Whether one of those held it.
+  bool take_from_the_dead() noexcept { return owner_.exchange(nullptr) != nullptr; }
+
   [[nodiscard]] bool is_held_by_this_thread() const noexcept {
     return owner_.load(std::memory_order_relaxed) == &this_thread;
   }

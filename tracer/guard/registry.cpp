@@ -37,6 +37,12 @@ void vacate(Cell& cell) noexcept {
   cell.is_taken = false;
 }
 
+bool take_locks_from_the_dead() noexcept {
+  bool was_any_held = growth_lock.take_from_the_dead();
+  for (std::size_t index = 0; index < cell_count(); ++index) was_any_held |= cell(index).lock.take_from_the_dead();
+  return was_any_held;
+}
+
 // A thread that walks one heap may allocate from another, so the locks have no order. Letting all go breaks a cycle.
 bool Standstill::begin(std::uint64_t patience_ns) noexcept {
   constexpr std::uint64_t kAttemptNs = 50'000'000;

@@ -71,6 +71,10 @@ bool for_each(Visitor visit, std::uint64_t patience_ns = UINT64_MAX) noexcept {
   return has_seen_all;
 }
 
+/// In the child of a fork that took no locks. Whether another thread was in some arena, perhaps halfway through a
+/// change.
+bool take_locks_from_the_dead() noexcept;
+
 /// Holds every arena still, and keeps new ones from opening, for a fork or the leak scan.
 class Standstill {
  public:

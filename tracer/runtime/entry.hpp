@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "tracer/runtime/fork.hpp"
 #include "tracer/stack/capture.hpp"
 #include "tracer/stream/ring_record.hpp"
 
@@ -41,6 +42,9 @@ class Entry {
  public:
   [[gnu::always_inline]] Entry() noexcept : is_nested_(this_thread.is_inside) {
     this_thread.is_inside = true;
+    if (is_in_parents_session() && !is_nested_) [[unlikely]] {
+      leave_parents_session();
+    }
     if (--this_thread.calls_until_refresh == 0) [[unlikely]] {
       refresh_this_thread();
     }

@@ -4,6 +4,7 @@
 
 #include "os/own_process.hpp"
 #include "os/saved_errno.hpp"
+#include "os/wait.hpp"
 #include "tracer/guard/faults.hpp"
 #include "tracer/guard/registry.hpp"
 #include "tracer/guard/sync.hpp"
@@ -35,6 +36,7 @@ void before_fork() {
   if (!this_fork.has_session) return;
   const os::SavedErrno saved;
   this_fork.was_inside = std::exchange(this_thread.is_inside, true);
+  if (!this_fork.was_inside && is_in_parents_session()) leave_parents_session();
   if (!this_fork.was_inside) os::lock_streams();
   this_fork.holds_locks = !this_fork.was_inside && this_fork.standstill.begin(UINT64_MAX);
   if (this_fork.holds_locks) {
@@ -77,15 +79,14 @@ void move_to_new_session(Session& fresh) noexcept {
   os::move_pages(&fresh, runtime.session, sizeof(Session));
 }
 
-void in_child() {
-  if (!this_fork.has_session) return;
-  const os::SavedErrno saved;
+/// The books of every arena are whole, or else the child is not followed.
+void begin_childs_session(bool has_whole_books) noexcept {
   runtime.pid = os::this_process_id();
   service::forget_threads();
   faults::forget_all();
   stacks::restart_after_fork();
 
-  Session* followed = this_fork.holds_locks && launcher::follows_forks() ? launcher::request_session() : nullptr;
+  Session* followed = has_whole_books && launcher::follows_forks() ? launcher::request_session() : nullptr;
   auto* fresh = followed != nullptr ? followed : static_cast<Session*>(os::map_sparse_pages(sizeof(Session)));
   if (fresh == nullptr) {
     complain("cannot reserve address space for the tracer in the child of a fork; raise `ulimit -v`");
@@ -97,14 +98,53 @@ void in_child() {
   timeline::start();
   printing::restart();
   for (std::size_t index = 0; index < registry::cell_count(); ++index) {
-    if (Ledger* ledger = registry::cell(index).ledger) announce_inheritance(*ledger);
+    Ledger* ledger = registry::cell(index).ledger;
+    if (ledger == nullptr) continue;
+    if (this_fork.catalog_bytes == 0) runtime.session->catalog.append(ledger->definition, ledger->name.view());
+    announce_inheritance(*ledger);
   }
+  fork_witness.sight = ForkWitness::Sight::own_session;
+}
+
+void in_child() {
+  if (!this_fork.has_session) return;
+  const os::SavedErrno saved;
+  begin_childs_session(this_fork.holds_locks);
   after_fork(/*is_in_child=*/true);
   arm_thread_exit_hook();
   service::resume();
 }
 
 }  // namespace
+
+constinit ForkWitness fork_witness{};
+
+void watch_for_raw_forks() noexcept {
+  fork_witness.sight = ForkWitness::Sight::own_session;
+  os::zero_in_children(&fork_witness.sight);
+}
+
+// It starts no thread, since the C library's own locks may be held by the dead.
+void leave_parents_session() noexcept {
+  using Sight = ForkWitness::Sight;
+  const os::SavedErrno saved;
+  if (Sight first = Sight::parents_session; !fork_witness.sight.compare_exchange_strong(first, Sight::moving)) {
+    while (is_in_parents_session()) os::yield_thread();
+    return;
+  }
+  timeline::lock().take_from_the_dead();
+  faults::lock().take_from_the_dead();
+  const bool is_torn = registry::take_locks_from_the_dead();
+  // Where the parent's catalog ended at the fork is not known, so arenas and this thread are defined again.
+  this_fork.catalog_bytes = 0;
+  begin_childs_session(!is_torn);
+  this_thread.name_hash = 0;
+  refresh_this_thread();
+  if (!is_torn) return;
+  // A sweep at its end would take half a change for damage, and so would one after a crash.
+  runtime.pid = 0;
+  if (launcher::follows_forks()) launcher::tell_of_unseen(LauncherRequest::Kind::unseen_fork);
+}
 
 void handle_forks() noexcept {
   static constinit std::atomic<bool> is_registered = false;

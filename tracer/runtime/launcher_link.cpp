@@ -3,6 +3,7 @@
 #include "os/environment.hpp"
 #include "os/saved_errno.hpp"
 #include "os/socket.hpp"
+#include "tracer/runtime/printing.hpp"
 #include "tracer/runtime/state.hpp"
 
 namespace heapwright::tracer::launcher {
@@ -44,7 +45,14 @@ void tell_of_program(LauncherRequest::Kind what, std::uint32_t child) noexcept {
 
 void tell_of_unseen(LauncherRequest::Kind what) noexcept {
   const os::SavedErrno saved;
-  if (is_named() && runtime.role != Role::launched) send_request(what);
+  if (!is_named() || runtime.role == Role::launched) return;
+  if (what != LauncherRequest::Kind::unseen_fault) {
+    send_request(what);
+    return;
+  }
+  // First, so that the launcher need not wait for it.
+  const os::File findings = printing::capture_of_findings();
+  if (const os::File socket = send_request(what); socket && findings) os::send_file(socket, findings);
 }
 
 }  // namespace heapwright::tracer::launcher

@@ -87,6 +87,17 @@ void print_directly(void (*print)()) noexcept {
   this_thread.is_inside = was_inside;
 }
 
+os::File capture_of_findings() noexcept {
+  os::File file = os::File::create_in_memory();
+  format::ChunkWriter writer;
+  const format::End end{runtime.now_ns(), format::Ending::detached};
+  const bool is_whole =
+      write_definitions(file, runtime.session->catalog.finished_bytes()) &&
+      file.write_all(writer.write(format::ChunkKind::gap, format::bytes_of(format::Gap{end.time_ns}))) &&
+      file.write_all(writer.write(format::ChunkKind::end, format::bytes_of(end)));
+  return is_whole ? std::move(file) : os::File();
+}
+
 void restart() noexcept {
   if (command_path.empty()) locate_command();
   records_printed = 0;

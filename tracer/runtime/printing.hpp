@@ -1,5 +1,7 @@
 #pragma once
 
+#include "os/file.hpp"
+
 // Reports of a game that has no launcher. The installed `heapwright` resolves and prints them; without it they are
 // printed here, as module+offset. One thread prints at a time.
 namespace heapwright::tracer::printing {
@@ -13,6 +15,9 @@ void print_last_report() noexcept;
 
 /// Prints from a thread of the game, unless its standard error has become some other file.
 void print_directly(void (*print)()) noexcept;
+
+/// A file in memory: a capture that has the definitions so far, and no events. Any thread may ask.
+os::File capture_of_findings() noexcept;
 
 /// In the child of a fork.
 void restart() noexcept;

@@ -31,6 +31,7 @@ constinit bool has_been_loaded = false;
 void begin_session(Session& session, bool traces_malloc) noexcept {
   runtime.settings.read_environment();
   runtime.clock = Clock::measure();
+  watch_for_raw_forks();
   runtime.session = &session;
   runtime.traces_malloc = traces_malloc;
   define_process();
