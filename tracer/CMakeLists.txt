@@ -15,6 +15,7 @@ add_library(heapwright_tracer_runtime SHARED
   guard/lock.cpp
   guard/malloc_heap.cpp
   guard/pool_arena.cpp
+  guard/private_operators.cpp
   guard/registry.cpp
   guard/strays.cpp
   guard/sweep.cpp

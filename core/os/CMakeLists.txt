@@ -8,6 +8,7 @@ if(HEAPWRIGHT_TOOLS)
     address_space.cpp
     loaded_objects.cpp
     metadata_pages.cpp
+    module_file.cpp
     helper_task.cpp
     memory_reader.cpp
     stopped_threads.cpp

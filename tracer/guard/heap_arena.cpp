@@ -3,6 +3,7 @@
 #include "tracer/guard/address_map.hpp"
 #include "tracer/guard/faults.hpp"
 #include "tracer/guard/inspection.hpp"
+#include "tracer/guard/private_operators.hpp"
 #include "tracer/guard/strays.hpp"
 
 namespace heapwright::tracer {
@@ -179,6 +180,7 @@ SlotId HeapArena::find_counted_array(std::uintptr_t address) const noexcept {
       [[likely]] {
     return;
   }
+  if (may_be_private_operator(slot.form, slot.stack, how.form)) return;
   format::Fault fault = faults::about(slot, format::FaultKind::mismatched_release);
   fault.released_as = how.form;
   fault.released_size = slot.form == how.form ? how.size : 0;

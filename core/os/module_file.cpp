@@ -1,0 +1,67 @@
+#include "os/module_file.hpp"
+
+#include <elf.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "os/file.hpp"
+
+namespace heapwright::os {
+namespace {
+
+std::string_view clamped_part(std::string_view bytes, std::size_t offset, std::size_t size = SIZE_MAX) noexcept {
+  if (offset > bytes.size()) return {};
+  return {bytes.data() + offset, std::min(size, bytes.size() - offset)};
+}
+
+template <class Entry>
+std::span<const Entry> table_in(std::string_view bytes) noexcept {
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(Entry) != 0) return {};
+  return {reinterpret_cast<const Entry*>(bytes.data()), bytes.size() / sizeof(Entry)};
+}
+
+std::span<const Elf64_Shdr> sections_in(std::string_view file) noexcept {
+  const auto header = table_in<Elf64_Ehdr>(file);
+  if (header.empty() || !file.starts_with(ELFMAG)) return {};
+  return table_in<Elf64_Shdr>(clamped_part(file, header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr)));
+}
+
+std::string_view contents_of(const Elf64_Shdr& section, std::string_view file) noexcept {
+  return clamped_part(file, section.sh_offset, section.sh_size);
+}
+
+}  // namespace
+
+ModuleFile::ModuleFile(const char* path) noexcept {
+  const File file = File::open_to_read(path);
+  const std::size_t size = file.size().value_or(0);
+  if (const void* base = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0); base != MAP_FAILED) {
+    bytes_ = {static_cast<const char*>(base), size};
+  }
+}
+
+ModuleFile::~ModuleFile() {
+  if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+bool ModuleFile::imports_symbol_starting(std::string_view prefix) const noexcept {
+  const auto sections = sections_in(bytes_);
+  const auto symbols = std::ranges::find(sections, Elf64_Word{SHT_DYNSYM}, &Elf64_Shdr::sh_type);
+  if (symbols == sections.end() || symbols->sh_link >= sections.size()) return false;
+  const std::string_view names = contents_of(sections[symbols->sh_link], bytes_);
+  return std::ranges::any_of(table_in<Elf64_Sym>(contents_of(*symbols, bytes_)), [&](const Elf64_Sym& symbol) {
+    return symbol.st_shndx == SHN_UNDEF && clamped_part(names, symbol.st_name).starts_with(prefix);
+  });
+}
+
+bool ModuleFile::has_constant(std::string_view text) const noexcept {
+  return std::ranges::any_of(sections_in(bytes_), [&](const Elf64_Shdr& section) {
+    const bool is_constant = (section.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR)) == SHF_ALLOC;
+    const std::string_view contents = is_constant ? contents_of(section, bytes_) : std::string_view();
+    return !contents.empty() && memmem(contents.data(), contents.size(), text.data(), text.size()) != nullptr;
+  });
+}
+
+}  // namespace heapwright::os

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+
+namespace heapwright::os {
+
+/// The file of a program or library, mapped without malloc. One that cannot be read holds nothing.
+class ModuleFile {
+ public:
+  explicit ModuleFile(const char* path) noexcept;
+  ModuleFile(const ModuleFile&) = delete;
+  ModuleFile& operator=(const ModuleFile&) = delete;
+  ~ModuleFile();
+
+  /// Whether it needs such a symbol from another module.
+  [[nodiscard]] bool imports_symbol_starting(std::string_view prefix) const noexcept;
+  /// Whether the text is among its read-only data or the names of its dynamic symbols.
+  [[nodiscard]] bool has_constant(std::string_view text) const noexcept;
+
+ private:
+  std::string_view bytes_;
+};
+
+}  // namespace heapwright::os
