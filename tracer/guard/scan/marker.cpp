@@ -50,6 +50,36 @@ void Marker::keep_block_around(std::uintptr_t address) noexcept {
   if (Block* block = block_at(address)) set_kind(*block, LeakKind::reachable);
 }
 
+std::size_t Marker::size_of_block_starting_at(std::uintptr_t address) const noexcept {
+  const Block* block = block_at(address);
+  return block != nullptr && block->address == address ? block->size : 0;
+}
+
+// Each distance must lead to the very start of a block of the right size, so other data hardly ever passes for these.
+template <class Visit>
+void Marker::follow_fontconfig_offsets(const Block& holder, std::span<const std::uintptr_t> words,
+                                       Visit visit) noexcept {
+  constexpr std::size_t kElementBytes = 16;
+  constexpr std::size_t kLeafBytes = 32;
+  const std::size_t count = words[0] >> 32;
+  const std::uintptr_t array = holder.address + words[1];
+  const std::size_t array_bytes = count != 0 && words[1] != 0 ? size_of_block_starting_at(array) : 0;
+  if (array_bytes == 0) return;
+  // A pattern: how many elements are used, how many there are, and the distance to them.
+  if (array_bytes == count * kElementBytes && count % 16 == 0 && (words[0] & UINT32_MAX) <= count) visit(array, holder);
+
+  // A character set: a count of leaves, and the distances to their distances and to their 2-byte numbers.
+  const std::uintptr_t numbers = holder.address + words[2];
+  if (array_bytes < count * kWordBytes || array_bytes != size_of_block_starting_at(numbers) * 4 || words[2] == 0)
+    return;
+  visit(array, holder);
+  visit(numbers, holder);
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::uintptr_t leaf = array + memory_.word_at(array + index * kWordBytes).value_or(0);
+    if (size_of_block_starting_at(leaf) == kLeafBytes) visit(leaf, holder);
+  }
+}
+
 template <class Visit>
 void Marker::drain(Visit visit) noexcept {
   while (pending_count_ != 0) {
@@ -57,6 +87,7 @@ void Marker::drain(Visit visit) noexcept {
     unread_.for_each_gap({block.address, block.address + block.size}, [&](AddressRange part) {
       memory_.for_each_piece(part, [&](std::uintptr_t, std::span<const std::uintptr_t> words) {
         for (const std::uintptr_t word : words) visit(word, block);
+        if (block.size == 3 * kWordBytes && words.size() == 3) follow_fontconfig_offsets(block, words, visit);
       });
     });
   }

@@ -28,6 +28,11 @@ class Marker {
   [[nodiscard]] Block* block_at(std::uintptr_t pointer) const noexcept;
   void reach(std::uintptr_t pointer, format::LeakKind through) noexcept;
   void set_kind(Block& block, format::LeakKind kind) noexcept;
+  /// 0 if there is none.
+  [[nodiscard]] std::size_t size_of_block_starting_at(std::uintptr_t address) const noexcept;
+  /// Fontconfig, which most programs that draw text load, links two of its three-word types by distances.
+  template <class Visit>
+  void follow_fontconfig_offsets(const Block& holder, std::span<const std::uintptr_t> words, Visit visit) noexcept;
   /// Calls `visit(word, block)` for each word of the pending blocks, until none is pending.
   template <class Visit>
   void drain(Visit visit) noexcept;
