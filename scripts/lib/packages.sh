@@ -19,7 +19,7 @@ test_packages=(
   binutils dpkg-dev dwz file git golang-1.19-go jq libxml2-utils python3-jsonschema valgrind xdotool
 )
 benchmark_packages=("${test_packages[@]}" heaptrack time zstd)
-comparison_packages=("${test_packages[@]}" graphviz imagemagick librsvg2-bin mesa-utils perl sqlite3 x264 zstd)
+comparison_packages=("${test_packages[@]}" graphviz librsvg2-bin mesa-utils perl sqlite3 x264 zstd)
 
 install_missing() {
   local package missing=() as_root=()

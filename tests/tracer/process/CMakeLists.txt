@@ -6,13 +6,18 @@ function(heapwright_scenarios name)
   target_link_libraries(${name} PRIVATE Threads::Threads)
 endfunction()
 
-heapwright_scenarios(malloc_scenarios scenario_main.cpp contract_scenarios.cpp lifetime_scenarios.cpp)
 heapwright_scenarios(linked_scenarios scenario_main.cpp linked_scenarios.cpp long_scenarios.cpp)
+heapwright_scenarios(malloc_scenarios scenario_main.cpp contract_scenarios.cpp engine_scenarios.cpp lifetime_scenarios.cpp)
 target_link_libraries(linked_scenarios PRIVATE heapwright::tracer)
 heapwright_scenarios(replaced_new replaced_new.cpp)
+heapwright_scenarios(private_runtime private_runtime.cpp)
+target_link_options(private_runtime PRIVATE -static-libstdc++ -s)
+add_library(engine_plugin MODULE engine_plugin.cpp)
+target_compile_options(engine_plugin PRIVATE -O0 -g -w)
 
 heapwright_test(process_tests
   SOURCES flight_recorder_test.cpp launcher_test.cpp linked_test.cpp preload_test.cpp viewers_test.cpp
   LIBRARIES heapwright_analysis heapwright_test_process
-  DEPENDS heapwright_cli malloc_scenarios linked_scenarios replaced_new
+  DEPENDS heapwright_cli malloc_scenarios linked_scenarios replaced_new private_runtime engine_plugin
+          cli_subject_static
 )

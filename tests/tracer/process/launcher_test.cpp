@@ -53,6 +53,20 @@ TEST_F(Launcher, ASignalToTheLauncherEndsTheGameAndLeavesAWholeCapture) {
   }
 }
 
+TEST_F(Launcher, CtrlCAtATerminalLeavesAWholeCapture) {
+  Process launcher = box.start(under({"run"}, unmodified("wait_to_be_ended")));
+  ASSERT_TRUE(launcher.wait_for_output("ready"));
+  launcher.signal_group(SIGINT);
+  EXPECT_EQ(launcher.wait().status, 128 + SIGINT);
+  EXPECT_TRUE(load().status().is_complete());
+  EXPECT_EQ(live_blocks_of_size(load(), 777), 1100);
+}
+
+TEST_F(Launcher, AnExitThatRunsNoHandlersLosesNoBlock) {
+  expect_status(0, under({"check"}, unmodified("exit_at_once")));
+  EXPECT_EQ(live_blocks_of_size(load(), 777), 1100);
+}
+
 TEST_F(Launcher, TheGameOutlivesItsLauncherAndSaysSo) {
   const Process launcher = box.start(under({"run"}, unmodified("wait_to_be_ended")), {{"TMPDIR", box.folder()}});
   ASSERT_TRUE(launcher.wait_for_output("ready"));
@@ -79,6 +93,7 @@ TEST_F(Launcher, AFullDiskIsSaidAndTheGameGoesOn) {
 TEST_F(Launcher, ARunThatFailsToStartLeavesAnExistingCapture) {
   box.write("run.hwcap", "precious");
   EXPECT_THAT(expect_status(2, under({"run"}, {"./missing"})).err, HasSubstr("cannot run ./missing"));
+  expect_status(3, under({"check"}, {test_program("cli_subject_static")}));
   EXPECT_EQ(box.read("run.hwcap"), "precious");
 }
 
@@ -98,14 +113,38 @@ TEST_F(Launcher, FollowedChildrenOfAForkEachGetAWholeCapture) {
   }
 }
 
-TEST_F(Launcher, AFaultInAChildNeverPasses) {
-  EXPECT_THAT(expect_status(3, under({"check"}, unmodified("child_overflows"))).err, HasSubstr("overflow"));
-  expect_status(1, under({"check", "--follow-children"}, unmodified("child_overflows")));
+TEST_F(Launcher, AFaultInAChildIsAFindingWhetherItIsFollowedOrNot) {
+  for (const char* scenario : {"child_overflows", "child_overflows_and_crashes", "child_without_handlers_overflows"}) {
+    expect_status(1, under({"check", "--follow-children"}, unmodified(scenario)));
+    expect_status(1, under({"check", "--junit", "junit.xml"}, unmodified(scenario)));
+    EXPECT_THAT(box.read("junit.xml"), testing::AllOf(HasSubstr("777-byte block"), HasSubstr("keep_blocks")));
+    expect_status(3, {cli_program(), "check", "run.hwcap"});
+  }
+}
+
+TEST_F(Launcher, ChildrenOfAForkThatRunsNoHandlersLeaveTheParentsCaptureAlone) {
+  expect_status(0, under({"check"}, unmodified("fork_without_handlers_among_busy_threads")));
+  for (const auto& words : {std::vector<std::string>{"run"}, {"run", "--follow-children"}}) {
+    expect_status(0, under(words, unmodified("fork_without_handlers")));
+    const analysis::Capture parent = load();
+    EXPECT_TRUE(parent.status().is_complete());
+    EXPECT_EQ(live_blocks_of_size(parent, 555), 1);
+    EXPECT_EQ(live_blocks_of_size(parent, 777), 0);
+  }
+  ASSERT_EQ(captures_of_children().size(), 2);
+  for (const std::string& name : captures_of_children()) {
+    const analysis::Capture child = load(name);
+    EXPECT_THAT(analysis::reasons_incomplete(child.status(), child.definitions()), IsEmpty());
+    EXPECT_EQ(live_blocks_of_size(child, 555), 0);
+    EXPECT_EQ(live_blocks_of_size(child, 777), 1100);
+  }
 }
 
 TEST_F(Launcher, AChildThatOutlivesItsParentNeverPassesUnseen) {
-  EXPECT_THAT(expect_status(3, under({"check"}, unmodified("become_a_daemon"))).err,
-              HasSubstr("left processes behind"));
+  // Its fault is a finding only if it comes before the launcher has finished.
+  const Outcome unfollowed = box.run(under({"check"}, unmodified("become_a_daemon")));
+  EXPECT_THAT(unfollowed.status, testing::AnyOf(1, 3));
+  EXPECT_THAT(unfollowed.err, HasSubstr("left processes behind"));
   expect_status(1, under({"check", "--follow-children"}, unmodified("become_a_daemon")));
 }
 

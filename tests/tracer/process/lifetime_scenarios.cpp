@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -152,6 +153,54 @@ SCENARIO(child_overflows) {
     std::exit(0);
   }
   REQUIRE(status_of(child) == 0);
+}
+
+pid_t fork_by_system_call() { return static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)); }
+
+SCENARIO(fork_without_handlers) {
+  static void* const inherited = std::malloc(555);
+  for (pid_t (*divide)() : {+[] { return _Fork(); }, fork_by_system_call}) {
+    const pid_t child = divide();
+    if (child == 0) {
+      std::free(inherited);
+      keep_blocks();
+      _exit(0);
+    }
+    for (int churn = 0; churn < 1000; ++churn) std::free(std::malloc(16));
+    REQUIRE(status_of(child) == 0);
+  }
+}
+
+// With the C library's malloc this may hang, so it is not a scenario for that.
+SCENARIO(fork_without_handlers_among_busy_threads) {
+  const std::jthread busy([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) std::free(std::malloc(100));
+  });
+  for (int forks = 0; forks < 10; ++forks) {
+    const pid_t child = _Fork();
+    if (child == 0) {
+      keep_blocks();
+      _exit(0);
+    }
+    REQUIRE(status_of(child) == 0);
+  }
+}
+
+SCENARIO(child_without_handlers_overflows) {
+  keep_blocks();
+  const pid_t child = fork_by_system_call();
+  if (child == 0) {
+    kept_blocks[0][777] = 0;
+    std::free(kept_blocks[0]);
+    _exit(0);
+  }
+  REQUIRE(status_of(child) == 0);
+}
+
+SCENARIO(child_overflows_and_crashes) {
+  const pid_t child = fork();
+  if (child == 0) overflow_then_crash();
+  REQUIRE(status_of(child) != 0);
 }
 
 SCENARIO(run_a_helper) { REQUIRE(std::system("exec true") == 0); }

@@ -55,6 +55,19 @@ SCENARIO(overflow_in_a_known_frame) {
   global_heap.deallocate(block);
 }
 
+SCENARIO(reset_a_frame_arena) {
+  hw::Heap scratch({.name = "scratch", .bytes = 1 << 20});
+  for (int frame = 0; frame < 3; ++frame) {
+    for (int block = 0; block < 1000; ++block) REQUIRE(scratch.allocate(100) != nullptr);
+    scratch.reset();
+  }
+}
+
+SCENARIO(overflow_then_crash) {
+  static_cast<char*>(global_heap.allocate(480))[480] = 0;
+  *static_cast<volatile int*>(nullptr) = 1;
+}
+
 SCENARIO(capture_from_main) {
   REQUIRE(hw::configure({.capture_path = "configured.hwcap"}));
   REQUIRE(!hw::configure({.capture_path = "missing/folder.hwcap"}));

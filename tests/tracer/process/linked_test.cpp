@@ -80,6 +80,25 @@ TEST_F(Linked, UnderTheLauncherItIsOneTracerWithOrWithoutMalloc) {
   EXPECT_EQ(load().definitions().allocators().size(), 1);
 }
 
+TEST_F(Linked, AResetIsOneEventAndLeavesNoLeak) {
+  expect_status(0, under({"check", "--no-malloc"}, linked("reset_a_frame_arena")));
+  const analysis::Capture capture = load();
+  EXPECT_EQ(totals_of(capture, "scratch").releases, 3000);
+  EXPECT_LT(capture.status().events, 3000 + 100);
+}
+
+TEST_F(Linked, ACrashEndsTheCaptureWithASweep) {
+  EXPECT_THAT(expect_status(128 + SIGSEGV, linked("overflow_then_crash"), {{"HEAPWRIGHT_CAPTURE", "run.hwcap"}}).err,
+              HasSubstr("overflow"));
+  EXPECT_TRUE(load().status().is_complete());
+  EXPECT_THAT(faults_in(load()), ElementsAre("overflow 480@480"));
+}
+
+TEST_F(Linked, AFullDiskIsSaidAndTheGameGoesOn) {
+  EXPECT_THAT(expect_status(0, linked("reset_a_frame_arena"), {{"HEAPWRIGHT_CAPTURE", "/dev/full"}}).err,
+              testing::AllOf(HasSubstr("No space left on device; the program goes on"), HasSubstr("no leaks")));
+}
+
 TEST_F(Linked, AVariableThatMakesNoSenseIsNamed) {
   EXPECT_THAT(expect_status(0, linked("do_nothing"), {{"HEAPWRIGHT_MODE", "fast"}}).err,
               HasSubstr("HEAPWRIGHT_MODE is ignored: it is \"fast\", but must be check or profile"));

@@ -16,7 +16,10 @@ INSTANTIATE_TEST_SUITE_P(Preload, CleanProgram,
                          testing::Values("malloc_contract", "new_contract", "threads_trade_blocks",
                                          "allocate_while_ending", "main_thread_ends_first",
                                          "main_thread_ends_with_no_descriptor_left", "fork_among_busy_streams",
-                                         "run_a_helper", "exit_at_once"),
+                                         "run_a_helper", "exit_at_once", "fork_without_handlers",
+                                         "small_fiber_moves_between_threads", "own_handler_recovers",
+                                         "wait_for_sigterm", "allocate_in_handlers_with_many_keys",
+                                         "threads_end_by_unwinding"),
                          [](const auto& named) { return std::string(named.param); });
 
 using Preload = TracedTest;
@@ -28,6 +31,32 @@ TEST_F(Preload, LargeBlocksAndEmptyRegionsGoBackToTheSystem) {
 TEST_F(Preload, FormsOfNewThatAProgramLeavesAloneCallTheOnesItReplaces) {
   expect_status(0, {test_program("replaced_new")});
   expect_status(0, under({"check"}, {test_program("replaced_new")}));
+}
+
+TEST_F(Preload, BlocksMayPassBetweenAPrivateCxxRuntimeAndAPluginButThePluginsOwnMismatchesAreFaults) {
+  const std::string plugin = built("tests/lib/libengine_plugin.so");
+  expect_status(0, under({"check"}, {test_program("private_runtime"), plugin}));
+  expect_status(1, under({"check"}, {test_program("private_runtime"), plugin, "with-bugs"}));
+  EXPECT_THAT(faults_in(load()), ElementsAre("mismatched-release 12@0", "mismatched-release 4@0"));
+}
+
+TEST_F(Preload, EachLeakNamesItsOwnPluginThoughTheyHadOneAddress) {
+  for (const char* name : {"a.so", "b.so"}) box.write(name, read_file(built("tests/lib/libengine_plugin.so")));
+  expect_status(0, under({"run"}, unmodified("plugins_leak_in_turn")));
+  const analysis::Capture capture = load();
+  std::map<std::string, std::uint64_t> bytes_by_module;
+  for (const format::Leak& leak : capture.definitions().leaks()) {
+    const format::Frame caller = capture.definitions().frames(leak.stack).front();
+    bytes_by_module[capture.definitions().module(caller.module())->path] += leak.bytes;
+  }
+  EXPECT_EQ(bytes_by_module[box.path("a.so")], 1000 + 1002);
+  EXPECT_EQ(bytes_by_module[box.path("b.so")], 1001);
+}
+
+TEST_F(Preload, WhatFontconfigLinksByOffsetsIsLostOnlyWithItsPattern) {
+  expect_status(0, under({"check"}, unmodified("keep_a_font_pattern")));
+  EXPECT_THAT(expect_status(1, under({"check"}, unmodified("lose_a_font_pattern"))).err,
+              testing::AllOf(HasSubstr("lost: 24 bytes in 1 block"), HasSubstr("indirect: 256 bytes in 1 block")));
 }
 
 TEST_F(Preload, ThePeakOfSeveralArenasNeverAddsBlocksThatDidNotLiveTogether) {
@@ -73,6 +102,7 @@ TEST_F(Preload, GuardPagesLeaveOtherBlocksAndCleanProgramsAlone) {
   }
   for (const char* pages : {"1", "before"})
     expect_status(0, under({"check", "--guard-pages", pages}, unmodified("malloc_contract")));
+  expect_status(0, under({"check", "--guard-pages", "1"}, unmodified("own_handler_recovers")));
 }
 
 TEST_F(Preload, GuardPagesThatWereAskedForWronglyNeverPass) {

@@ -1,8 +1,11 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "os/socket.hpp"
 #include "tests/tracer/process/traced_test.hpp"
@@ -63,10 +66,39 @@ os::File connect_to_loopback(std::uint16_t port) {
   return client;
 }
 
+std::int64_t resident_bytes_of(const Process& game) {
+  std::int64_t pages = 0;
+  std::ifstream("/proc/" + std::to_string(game.pid()) + "/statm") >> pages >> pages;
+  return pages * getpagesize();
+}
+
+enum class Reception { no_connection, hung_up, answered };
+
+/// Greets the game from a process of that user.
+Reception greet_as(uid_t user, const std::string& socket_path) {
+  const pid_t child = fork();
+  if (child == 0) {
+    if (setuid(user) != 0) _exit(99);
+    const os::File socket = os::connect_local(socket_path.c_str());
+    if (!socket) _exit(static_cast<int>(Reception::no_connection));
+    os::send_some(socket, format::bytes_of(format::Hello{}));
+    std::array<std::byte, 1> answer{};
+    _exit(static_cast<int>(socket.read_some(answer) == 1U ? Reception::answered : Reception::hung_up));
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  return static_cast<Reception>(WEXITSTATUS(status));
+}
+
 class Viewers : public TracedTest {
  protected:
   [[nodiscard]] os::File connect_to(const Process& game) const {
     return os::connect_local(box.socket_path(game.pid()).c_str());
+  }
+  [[nodiscard]] bool has_recorded_a_sync(const std::string& name) const {
+    if (!box.exists(name) || std::filesystem::file_size(box.path(name)) < sizeof(format::FileHeader)) return false;
+    const analysis::Capture capture = load(name);
+    return capture.status().gap_count != 0 && capture.head().is_known();
   }
 };
 
@@ -98,12 +130,82 @@ TEST_F(Viewers, AStoppedViewerGetsAGapAndRecoversWhileTheFileStaysComplete) {
   ManualViewer stopped(connect_to(game), box.path("stopped"));
   ASSERT_TRUE(stopped.read_until_synced());
   ASSERT_TRUE(ManualViewer(connect_to(game), box.path("killed")).read_until_synced());
+  const std::int64_t bytes_before = resident_bytes_of(game);
   game.signal(SIGUSR1);
   ASSERT_TRUE(game.wait_for_output("flooded"));
+  // The rings hold 16 MiB, the stopped viewer's queue 8, and the heap's blocks 16.
+  EXPECT_LT(resident_bytes_of(game) - bytes_before, 56 << 20);
   ASSERT_TRUE(stopped.read_until_synced(2));
   EXPECT_EQ(totals_of(stopped.capture(), "global").allocations, 3'000'001);
   EXPECT_EQ(game.stop(SIGUSR1).status, 0);
   EXPECT_TRUE(analysis::read_outline(format::ChunkReader(box.path("run.hwcap"))).status.is_complete());
+}
+
+TEST_F(Viewers, TwoViewersAndAFileAgreeWithTheHeapAndSeeItsEnd) {
+  for (const bool is_launched : {false, true}) {
+    Process game = is_launched ? box.start(under({"run"}, linked("churn")))
+                               : box.start(linked("churn"), {{"HEAPWRIGHT_CAPTURE", "run.hwcap"}});
+    ASSERT_TRUE(game.wait_for_output("ready"));
+    std::vector<Process> viewers;
+    for (const char* name : {"a.hwcap", "b.hwcap"}) {
+      viewers.push_back(box.start({cli_program(), "record", "--pid", std::to_string(game.pid()), "-o", name}));
+      ASSERT_TRUE(wait_until([&] { return has_recorded_a_sync(name); }));
+    }
+    game.signal(SIGUSR1);
+    ASSERT_TRUE(game.wait_for_output(".\n"));
+    const std::string said = game.stop(SIGUSR1).out;
+    for (Process& viewer : viewers) EXPECT_EQ(viewer.wait().status, 0);
+    EXPECT_TRUE(load().status().is_complete());
+    for (const char* name : {"run.hwcap", "a.hwcap", "b.hwcap"}) {
+      const analysis::Capture capture = load(name);
+      EXPECT_THAT(said, HasSubstr(" of " + std::to_string(totals_of(capture, "global").allocations) + ".")) << name;
+      EXPECT_EQ(totals_of(capture, "global").live_blocks, 0) << name;
+      EXPECT_EQ(capture.status().end.value_or(format::End{.status = 1}).status, 0) << name;
+      std::filesystem::remove(box.path(name));
+    }
+  }
+}
+
+TEST_F(Viewers, AnotherUserCannotAttachEvenIfTheFolderIsOpenedToAll) {
+  constexpr uid_t kNobody = 65534;
+  if (greet_as(kNobody, "") != Reception::no_connection) GTEST_SKIP() << "only root can be another user";
+  Process game = box.start(linked("wait_for_viewers"));
+  ASSERT_TRUE(game.wait_for_output("ready"));
+  const std::string socket = box.socket_path(game.pid());
+  chmod(box.folder().c_str(), 0755);
+  chmod(socket.c_str(), 0777);
+  EXPECT_EQ(greet_as(kNobody, socket), Reception::no_connection);
+  chmod(box.runtime_folder().c_str(), 0755);
+  EXPECT_EQ(greet_as(kNobody, socket), Reception::hung_up);
+  EXPECT_EQ(greet_as(getuid(), socket), Reception::answered);
+}
+
+TEST_F(Viewers, AClientThatWritesIsDroppedAndOneOfAnotherVersionLearnsTheGames) {
+  Process game = box.start(linked("wait_for_viewers"));
+  ASSERT_TRUE(game.wait_for_output("ready"));
+  const os::File newer = connect_to(game);
+  os::send_some(newer, format::bytes_of(format::Hello{.version = {.major = 2}}));
+  std::array<std::byte, 100> answer{};
+  ASSERT_EQ(newer.read_some(answer), sizeof(format::FileHeader));
+  EXPECT_EQ(format::read_struct<format::FileHeader>(answer).major, 1);
+  EXPECT_EQ(newer.read_some(answer), 0U);
+
+  const os::File writer = connect_to(game);
+  os::send_some(writer, format::bytes_of(std::array<format::Hello, 2>{}));
+  while (os::wait_readable(writer, 60'000) && writer.read_some(answer).value_or(0) != 0) {
+  }
+  EXPECT_EQ(os::send_some(writer, answer), std::nullopt);
+  EXPECT_EQ(game.stop(SIGUSR1).status, 0);
+}
+
+TEST_F(Viewers, TheSocketOfAKilledGameIsNotListedAndIsRemoved) {
+  Process game = box.start(linked("wait_for_viewers"));
+  ASSERT_TRUE(game.wait_for_output("ready"));
+  const std::string socket = box.socket_path(game.pid());
+  game.stop(SIGKILL);
+  ASSERT_TRUE(std::filesystem::exists(socket));
+  EXPECT_THAT(box.heapwright({"list"}).out, Not(HasSubstr("wait_for_viewers")));
+  EXPECT_FALSE(std::filesystem::exists(socket));
 }
 
 TEST_F(Viewers, GarbageAndSilentConnectionsKeepNoViewerOut) {
@@ -126,6 +228,12 @@ TEST_F(Viewers, TcpNeedsTheTokenWhereOneIsSet) {
   ASSERT_EQ(game.err(), "");
   EXPECT_FALSE(ManualViewer(connect_to_loopback(port), box.path("wrong"), {.token = {'a'}}).read_until_synced());
   EXPECT_TRUE(ManualViewer(connect_to_loopback(port), box.path("right"), {.token = {'a', 'b'}}).read_until_synced());
+  Process recorder =
+      box.start({cli_program(), "record", "--connect", "127.0.0.1:" + std::to_string(port), "-o", "run.hwcap"},
+                {{"HEAPWRIGHT_TOKEN", "ab"}});
+  ASSERT_TRUE(wait_until([&] { return has_recorded_a_sync("run.hwcap"); }));
+  EXPECT_EQ(recorder.stop(SIGINT).status, 0);
+  EXPECT_EQ(live_blocks_of_size(load(), 99), 1);
 }
 
 TEST_F(Viewers, TheGameListensNowhereThatOthersCouldReach) {

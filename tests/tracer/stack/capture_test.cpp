@@ -35,8 +35,8 @@ INSTANTIATE_TEST_SUITE_P(Stacks, StackCapture,
 
 INSTANTIATE_TEST_SUITE_P(Process, StackCapture,
                          testing::Values("short_lived_threads", "reused_descriptors", "under_the_loaders_lock",
-                                         "forks_during_captures", "signals_during_captures", "no_malloc",
-                                         "pending_cancellation", "runtime_keeps_its_unwinder"),
+                                         "forks_during_captures", "signals_during_captures", "signals_during_loading",
+                                         "no_malloc", "pending_cancellation", "runtime_keeps_its_unwinder"),
                          kScenarioName);
 
 #if defined(__x86_64__)

@@ -109,6 +109,17 @@ void signals_during_captures() {
   }
 }
 
+void signals_during_loading() {
+  static std::atomic<int> handled;
+  std::signal(SIGPROF, [](int) {
+    capture_here();
+    ++handled;
+  });
+  const itimerval often{{0, 1000}, {0, 1000}};
+  setitimer(ITIMER_PROF, &often, nullptr);
+  while (handled < 30) REQUIRE(dlclose(dlopen("./small.so", RTLD_NOW)) == 0);
+}
+
 void no_malloc() {
   const auto before = mallinfo2();
   capture_here();
@@ -150,6 +161,7 @@ std::span<const StackScenario> process_scenarios() {
       StackScenario{"under_the_loaders_lock", under_the_loaders_lock},
       StackScenario{"forks_during_captures", forks_during_captures},
       StackScenario{"signals_during_captures", signals_during_captures},
+      StackScenario{"signals_during_loading", signals_during_loading},
       StackScenario{"no_malloc", no_malloc},
       StackScenario{"pending_cancellation", pending_cancellation},
       StackScenario{"runtime_keeps_its_unwinder", runtime_keeps_its_unwinder},

@@ -1,0 +1,16 @@
+// A plugin that uses the C++ runtime of the process.
+#include <cstdlib>
+
+extern "C" {
+
+void leak_a_block(std::size_t size) {
+  void* volatile block = std::malloc(size);
+  block = nullptr;
+}
+
+int* make_one() { return new int; }
+int* make_many() { return new int[3]; }
+void drop_one(int* one) { delete one; }
+void drop_many(int* many) { delete[] many; }
+void delete_a_malloc_block() { delete static_cast<int*>(std::malloc(sizeof(int))); }
+}

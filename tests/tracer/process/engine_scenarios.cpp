@@ -1,0 +1,129 @@
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <memory>
+#include <thread>
+
+#include "tests/tracer/process/scenario.hpp"
+
+// What engines do to the process that a tracer lives in.
+namespace {
+
+SCENARIO(plugins_leak_in_turn) {
+  std::array<void*, 3> entries{};
+  for (std::size_t turn = 0; turn < entries.size(); ++turn) {
+    void* plugin = dlopen(turn % 2 == 0 ? "./a.so" : "./b.so", RTLD_NOW);
+    entries[turn] = dlsym(plugin, "leak_a_block");
+    reinterpret_cast<void (*)(std::size_t)>(entries[turn])(1000 + turn);
+    dlclose(plugin);
+  }
+  REQUIRE(entries[1] == entries[2]);
+}
+
+void* volatile font_pattern;
+
+SCENARIO(keep_a_font_pattern) {
+  void* parse = dlsym(dlopen("libfontconfig.so.1", RTLD_NOW), "FcNameParse");
+  REQUIRE(parse != nullptr);
+  font_pattern = reinterpret_cast<void* (*)(const char*)>(parse)("Roboto-12:charset=20-7e 400-4ff");
+  REQUIRE(font_pattern != nullptr);
+}
+
+// On a thread that ends, so that no stack keeps the address.
+SCENARIO(lose_a_font_pattern) {
+  std::thread(keep_a_font_pattern).join();
+  font_pattern = nullptr;
+}
+
+ucontext_t fiber_context;
+ucontext_t worker_context;
+
+void run_fiber() {
+  for (void* block = nullptr;; swapcontext(&fiber_context, &worker_context)) {
+    std::free(block);
+    block = std::malloc(64);
+  }
+}
+
+SCENARIO(small_fiber_moves_between_threads) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  constexpr std::size_t kStackBytes = 16 << 10;
+  auto* stack =
+      static_cast<char*>(mmap(nullptr, page + kStackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(stack, page, PROT_NONE);
+  getcontext(&fiber_context);
+  fiber_context.uc_stack = {.ss_sp = stack + page, .ss_size = kStackBytes};
+  makecontext(&fiber_context, run_fiber, 0);
+  for (int turn = 0; turn < 50; ++turn) std::thread([] { swapcontext(&worker_context, &fiber_context); }).join();
+}
+
+// As a garbage collector's write barrier does.
+SCENARIO(own_handler_recovers) {
+  static void* const page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  static volatile int faults = 0;
+  std::signal(SIGSEGV, [](int /*signal*/) {
+    faults = faults + 1;
+    mprotect(page, 1, PROT_READ | PROT_WRITE);
+  });
+  for (int round = 0; round < 100; ++round) {
+    const auto block = std::make_unique<int>();
+    mprotect(page, 1, PROT_NONE);
+    *static_cast<volatile int*>(page) = round;
+  }
+  REQUIRE(faults == 100);
+}
+
+SCENARIO(wait_for_sigterm) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  kill(getpid(), SIGTERM);
+  int signal = 0;
+  REQUIRE(sigwait(&signals, &signal) == 0 && signal == SIGTERM);
+}
+
+/// A signal frame takes the tracer through libunwind. Past 32 keys, setting one allocates.
+SCENARIO(allocate_in_handlers_with_many_keys) {
+  std::array<pthread_key_t, 200> keys{};
+  for (pthread_key_t& key : keys) pthread_key_create(&key, std::free);
+  std::signal(SIGUSR2, [](int /*signal*/) {
+    errno = EDOM;
+    std::free(std::malloc(1));
+    REQUIRE(errno == EDOM);
+  });
+  for (int turn = 0; turn < 20; ++turn) {
+    std::thread([&] {
+      raise(SIGUSR2);
+      pthread_setspecific(keys.back(), std::malloc(8));
+    }).join();
+  }
+}
+
+SCENARIO(threads_end_by_unwinding) {
+  static int unwound = 0;
+  struct Held {
+    ~Held() { ++unwound; }
+    std::unique_ptr<int> block = std::make_unique<int>();
+  };
+  std::thread([] {
+    const Held held;
+    pthread_exit(nullptr);
+  }).join();
+  std::thread([] {
+    const Held held;
+    pthread_cancel(pthread_self());
+    std::free(std::malloc(2 << 20));
+    ++unwound;
+    pthread_testcancel();
+  }).join();
+  REQUIRE(unwound == 3);
+}
+
+}  // namespace
