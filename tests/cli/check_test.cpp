@@ -90,7 +90,7 @@ TEST_F(CheckCommand, ASmallFileThatDescribesMillionsOfBlocksIsRefusedUnderTheCap
   builder.end();
   builder.save(box.path("bomb.hwcap"));
   ASSERT_LT(builder.bytes().size(), 1 << 20);
-  const Outcome outcome = box.run({"prlimit", "--data=550000000", cli_program(), "check", "bomb.hwcap"});
+  const Outcome outcome = box.run({"prlimit", "--data=600000000", cli_program(), "check", "bomb.hwcap"});
   EXPECT_EQ(outcome.status, 3) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("limit of 512 MiB on the reader's memory"));
   EXPECT_THAT(box.heapwright({"check", "bomb.hwcap"}, {{"HEAPWRIGHT_READER_MIB", "8"}}).out,

@@ -97,6 +97,7 @@ std::uint32_t SourceScope::define_site(std::string_view function, std::string_vi
 SourceScope::SourceScope(std::uint32_t site) noexcept {
   ensure_session();
   was_inside_ = std::exchange(this_thread.is_inside, true);
+  if (!was_inside_ && is_in_parents_session()) leave_parents_session();
   if (!was_inside_) this_thread.nested_stack = format::StackId{site};
 }
 

@@ -58,6 +58,10 @@ class AddressMap {
   [[nodiscard]] Iterator end() const noexcept { return {nodes_.data() + nodes_.size(), nodes_.data() + nodes_.size()}; }
   [[nodiscard]] std::size_t size() const noexcept { return nodes_.size() - spares_.size(); }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  /// The most memory that it takes until it has grown once more, when each array exists beside one of twice its size.
+  [[nodiscard]] std::size_t peak_bytes() const noexcept {
+    return std::max(nodes_.capacity(), size() * 3) * (sizeof(Node) + kBucketsPerNode * sizeof(Link));
+  }
 
   [[nodiscard, gnu::always_inline]] const Value* find(std::uint64_t address) const noexcept {
     for (Link link = buckets_[bucket_of(address)]; link != 0; link = nodes_[link - 1].next) {

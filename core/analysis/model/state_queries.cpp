@@ -34,10 +34,9 @@ LatencyHistogram State::latency(AllocatorId id, Operation operation) const {
 
 std::uint64_t State::table_bytes() const noexcept {
   // An allocator's figure covers its slowest operations and its timeline too.
-  std::uint64_t bytes = allocators_.size() * 2048 + site_indices_.size() * (2 * sizeof(Site) + 64);
+  std::uint64_t bytes = allocators_.size() * 2048 + site_indices_.size() * (2 * sizeof(Site) + 128);
   for (const auto& [id, arena] : arenas_) {
-    // A hash table never shrinks. It grows when 7/8 full, and then exists beside one of twice its size.
-    bytes += std::max(arena.blocks.capacity(), arena.blocks.size() * 7 / 2) * (sizeof(Block) + 9);
+    bytes += arena.blocks.peak_bytes();
     bytes += 2048 + arena.holds.size() * sizeof(ArenaState::Hold) + arena.regions.size() * 3 * sizeof(Region);
     for (const LatencyHistogram& histogram : arena.latency) bytes += 2 * histogram.buckets().size_bytes();
     for (const LatencyHistogram& histogram : allocators_[arena.allocator_index].latency_of_closed_arenas) {
