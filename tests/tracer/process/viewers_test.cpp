@@ -97,8 +97,9 @@ class Viewers : public TracedTest {
   }
   [[nodiscard]] bool has_recorded_a_sync(const std::string& name) const {
     if (!box.exists(name) || std::filesystem::file_size(box.path(name)) < sizeof(format::FileHeader)) return false;
-    const analysis::Capture capture = load(name);
-    return capture.status().gap_count != 0 && capture.head().is_known();
+    // It stops there, because the file may grow faster than it can be read.
+    analysis::Capture capture(box.path(name));
+    return !capture.read([&](double) { return capture.status().gap_count == 0 || !capture.head().is_known(); });
   }
 };
 
