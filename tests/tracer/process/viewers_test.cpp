@@ -200,10 +200,11 @@ TEST_F(Viewers, AClientThatWritesIsDroppedAndOneOfAnotherVersionLearnsTheGames) 
 }
 
 TEST_F(Viewers, TheSocketOfAKilledGameIsNotListedAndIsRemoved) {
-  Process game = box.start(linked("wait_for_viewers"));
-  ASSERT_TRUE(game.wait_for_output("ready"));
-  const std::string socket = box.socket_path(game.pid());
-  game.stop(SIGKILL);
+  std::optional<Process> game = box.start(linked("wait_for_viewers"));
+  ASSERT_TRUE(game->wait_for_output("ready"));
+  const std::string socket = box.socket_path(game->pid());
+  // This kills it and frees its pid.
+  game.reset();
   ASSERT_TRUE(std::filesystem::exists(socket));
   EXPECT_THAT(box.heapwright({"list"}).out, Not(HasSubstr("wait_for_viewers")));
   EXPECT_FALSE(std::filesystem::exists(socket));
