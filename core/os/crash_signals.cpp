@@ -1,12 +1,12 @@
 #include "os/crash_signals.hpp"
 
 #include <sys/syscall.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 
+#include "os/machine.hpp"
 #include "os/saved_errno.hpp"
 
 namespace heapwright::os {
@@ -17,13 +17,9 @@ struct sigaction displaced_action;
 
 Crash describe_crash(int signal, const siginfo_t& info, void* context, bool is_fatal) noexcept {
   const bool is_access = signal == SIGSEGV && info.si_code > 0;
-  bool is_write = false;
-#if defined(__x86_64__)
-  is_write = (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
-#endif
   return {signal,
           is_access ? reinterpret_cast<std::uintptr_t>(info.si_addr) : 0,
-          is_access && is_write,
+          is_access && was_writing(*static_cast<const MachineContext*>(context)),
           is_access && info.si_code == SEGV_MAPERR,
           context,
           is_fatal};

@@ -4,6 +4,7 @@ add_library(heapwright_stack STATIC
   capture.cpp
   depot.cpp
   eh_frame.cpp
+  link_walker.cpp
   modules.cpp
   reference_unwinder.cpp
   rule_table.cpp

@@ -73,13 +73,14 @@ void print_frames(std::string_view title, StackId stack) noexcept {
 
 [[gnu::always_inline]] inline StackId capture_in(Workspace& workspace, CallSite site) noexcept {
   const BusyScope busy(workspace);
-  if constexpr (os::kHasUnwindRules) {
-    // The frame record is the caller's frame pointer and then the return address, at the top of the entry's frame.
-    const auto stack_pointer = reinterpret_cast<std::uintptr_t>(site.frame_record + 2);
-    const StackId stack = workspace.walker.walk(site.return_address, stack_pointer, site.frame_record[0]);
-    if (stack != StackId{}) [[likely]] {
-      return verifies ? verify(stack, site, workspace) : stack;
-    }
+  const auto record = reinterpret_cast<std::uintptr_t>(site.frame_record);
+  // On x86-64 the frame record, the caller's frame pointer and then the return address, is the top of the entry's
+  // frame.
+  const StackId stack = os::kHasLinkRegister ? workspace.walker.walk_by_links(site.return_address, record)
+                                             : workspace.walker.walk(site.return_address, record + 2 * sizeof record,
+                                                                     site.frame_record[0]);
+  if (stack != StackId{}) [[likely]] {
+    return verifies ? verify(stack, site, workspace) : stack;
   }
   return capture_with_libunwind(site, workspace);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "os/saved_errno.hpp"
 #include "tracer/stack/eh_frame.hpp"
@@ -71,6 +72,10 @@ std::uintptr_t cursor_register(unw_cursor_t& cursor, unw_regnum_t number) noexce
   return unw_get_reg(&cursor, number, &value) == 0 ? value : 0;
 }
 
+std::pair<std::uintptr_t, std::uintptr_t> place_of(unw_cursor_t& cursor) noexcept {
+  return {cursor_register(cursor, UNW_REG_IP), cursor_register(cursor, UNW_REG_SP)};
+}
+
 bool skip_own_frames(unw_cursor_t& cursor, CallSite site) noexcept {
   for (int frame = 0; frame < kMaxOwnFrames && unw_step(&cursor) > 0; ++frame) {
     if (cursor_register(cursor, UNW_REG_SP) > reinterpret_cast<std::uintptr_t>(site.frame_record)) {
@@ -82,10 +87,14 @@ bool skip_own_frames(unw_cursor_t& cursor, CallSite site) noexcept {
 
 void collect_calls(unw_cursor_t& cursor, Unwinding& unwinding, CallList& stack) noexcept {
   for (bool has_caller = true; has_caller && !stack.is_truncated;) {
-    unwinding.looked_up = cursor_register(cursor, UNW_REG_IP);
-    has_caller = unw_step(&cursor) > 0;
+    const std::pair frame = place_of(cursor);
+    unwinding.looked_up = frame.first;
+    // On ARM64, libunwind takes a frame that it cannot unwind for its own caller.
+    has_caller = unw_step(&cursor) > 0 && place_of(cursor) != frame;
     const Call call = call_at(unwinding.looked_up);
-    if (call.module == format::ModuleId{} && !os::is_readable(call.return_address - 1)) break;
+    const bool is_code = call.module != format::ModuleId{} || os::is_readable(call.return_address - 1);
+    // An emulator's signal return may start a page that has nothing before it.
+    if (!is_code && !(os::is_readable(call.return_address) && os::is_signal_return(call.return_address))) break;
     stack.is_truncated = stack.depth == stack.calls.size();
     if (!stack.is_truncated) stack.calls[stack.depth++] = call;
   }

@@ -33,6 +33,7 @@ enum FrameInstruction : std::uint8_t {
   kOffsetExtendedSf = 0x11,
   kDefCfaSf = 0x12,
   kDefCfaOffsetSf = 0x13,
+  kToggleSignedReturnAddress = 0x2d,
   kGnuArgsSize = 0x2e,
 };
 constexpr std::uint8_t kOpDeref = 0x06;
@@ -88,7 +89,8 @@ class RowFinder {
     const std::uint8_t first = code.byte();
     const std::uint8_t operand = first & 0x3f;
     switch (first < kAdvanceLoc ? first : first - operand) {
-      case kNop: break;
+      case kNop:
+      case kToggleSignedReturnAddress: break;
       case kGnuArgsSize: code.unsigned_leb(); break;
       case kAdvanceLoc: advance(operand); break;
       case kAdvanceLoc1: advance(code.byte()); break;
@@ -178,10 +180,30 @@ class RowFinder {
   std::size_t remembered_count_ = 0;
 };
 
+UnwindRule link_rule_for(const Row& row) noexcept {
+  using Kind = UnwindRule::Kind;
+  const auto fits = [](std::int64_t bytes) {
+    return bytes > 0 && bytes % kWordBytes == 0 && bytes / kWordBytes <= UINT16_MAX;
+  };
+  const Saved link = row.return_address;
+  const bool saves_fp = row.frame_pointer == Saved::at(Place::from_top, link.offset - kWordBytes);
+  const bool is_from_sp = row.top_register == os::kDwarfStackPointer;
+  if (link.place != Place::from_top || !fits(-std::int64_t{link.offset}) ||
+      (!saves_fp && row.frame_pointer != Saved{}) || row.stack_pointer != Saved{} ||
+      row.top != Row::Top::register_plus || !fits(row.top_offset) ||
+      (!is_from_sp && row.top_register != os::kDwarfFramePointer)) {
+    return UnwindRule(Kind::unusual);
+  }
+  return UnwindRule::with_link(is_from_sp ? Kind::fixed_size : Kind::frame_pointer,
+                               static_cast<std::uint16_t>(row.top_offset / kWordBytes),
+                               static_cast<std::uint16_t>(-link.offset / kWordBytes), saves_fp);
+}
+
 UnwindRule rule_for(const Row& row) noexcept {
   using Kind = UnwindRule::Kind;
   constexpr UnwindRule kUnusual(Kind::unusual);
   if (row.return_address.place == Place::undefined) return UnwindRule(Kind::outermost);
+  if (os::kHasLinkRegister) return link_rule_for(row);
   if (row.return_address != Saved{Place::from_top, -kWordBytes} || row.stack_pointer != Saved{} ||
       !std::in_range<std::int32_t>(row.top_offset)) {
     return kUnusual;

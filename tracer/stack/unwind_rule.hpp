@@ -35,6 +35,15 @@ class UnwindRule {
   constexpr explicit UnwindRule(Kind kind, std::int32_t top_offset = 0, std::uint8_t saved_fp_bytes = 0) noexcept
       : bits_(static_cast<std::uint64_t>(top_offset) << 32 | saved_fp_bytes << 8 | static_cast<std::uint8_t>(kind)) {}
 
+  /// Where there is a link register, the return address is `link_words` below the top.
+  static constexpr UnwindRule with_link(Kind kind, std::uint16_t top_words, std::uint16_t link_words,
+                                        bool saves_fp) noexcept {
+    return UnwindRule(kind, static_cast<std::int32_t>(std::uint32_t{link_words} << 16 | top_words), saves_fp ? 1 : 0);
+  }
+  [[nodiscard]] constexpr std::uint64_t link_top_offset() const noexcept { return (bits_ >> 32 & 0xffff) * 8; }
+  [[nodiscard]] constexpr std::uint64_t saved_link_bytes() const noexcept { return (bits_ >> 48) * 8; }
+  [[nodiscard]] constexpr bool saves_fp_below_link() const noexcept { return saved_fp_bytes() != 0; }
+
   [[nodiscard]] constexpr UnwindRule in_module(format::ModuleId module, bool is_plugin) const noexcept {
     return UnwindRule(bits_ | format::number(module) << 16 | (is_plugin ? kPluginBit : 0));
   }

@@ -29,6 +29,9 @@ class Walker {
     return walk_to_memo(ip, sp, fp);
   }
 
+  /// In place of walk(), where there is a link register. `entry_frame` is an address in the frame that the site called.
+  format::StackId walk_by_links(std::uintptr_t site_ip, std::uintptr_t entry_frame) noexcept;
+
   /// Lent to libunwind between walks.
   [[nodiscard]] ReadablePages& pages() noexcept { return pages_; }
   [[nodiscard]] CallList& calls() noexcept { return calls_; }
@@ -64,6 +67,8 @@ class Walker {
   /// Gives the frame its current rule, and the next frame its registers. False if there is none, or for libunwind.
   bool unwind_carefully(UnwoundFrame& frame) noexcept;
   UnwindRule current_rule(std::uintptr_t return_address) noexcept;
+  /// Makes the frame its caller's. False if a word cannot be read.
+  bool step_by_link(Registers& frame, UnwindRule rule) noexcept;
   void extend_safe_tops(std::uintptr_t top) noexcept;
   format::StackId finish_at_last(const UnwoundFrame* last) noexcept;
   format::StackId finish_at_limit() noexcept;
