@@ -6,6 +6,7 @@ add_executable(heapwright_cli
   answers.cpp
   command.cpp
   console.cpp
+  describe.cpp
   fault_printer.cpp
   shared_options.cpp
   traced_run.cpp
@@ -31,3 +32,16 @@ set_target_properties(heapwright_cli PROPERTIES OUTPUT_NAME heapwright EXPORT_NA
 
 install(TARGETS heapwright_cli EXPORT heapwright-tools-targets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/schema DESTINATION ${CMAKE_INSTALL_DATADIR}/heapwright)
+install(FILES heapwright.bash RENAME heapwright DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/heapwright)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/heapwright)
+
+# The command writes its own man page, so a cross build has none.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(man_page ${PROJECT_BINARY_DIR}/share/man/man1/heapwright.1)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/man/man1)
+  add_custom_command(OUTPUT ${man_page} DEPENDS heapwright_cli heapwright.1.in VERBATIM
+                     COMMAND heapwright_cli print-manual ${CMAKE_CURRENT_SOURCE_DIR}/heapwright.1.in > ${man_page})
+  add_custom_target(heapwright_man_page ALL DEPENDS ${man_page})
+  install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()

@@ -7,19 +7,13 @@
 #include "analysis/report/text.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/describe.hpp"
 #include "format/chunk.hpp"
 
 namespace heapwright::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-std::vector<Command> all_commands() {
-  return {
-      run_command(),    check_command(), report_command(), list_command(), record_command(), view_command(),
-      frames_command(), diff_command(),  holes_command(),  size_command(), export_command(), print_findings_command(),
-  };
-}
 
 std::string examples_text(const std::vector<Example>& examples) {
   std::string text = examples.empty() ? "" : "\nExamples:\n";
@@ -44,7 +38,9 @@ std::string general_help(const std::vector<Command>& commands) {
 std::string command_help(const Command& command) {
   std::vector<analysis::TableRow> rows;
   for (const Option& option : command.options) {
-    const std::string value = option.choices.empty() ? option.value_name : CLI::detail::join(option.choices, "|");
+    // A command that passes its words on has choices only for the completion.
+    const bool shows_choices = !option.choices.empty() && !command.passes_arguments_on;
+    const std::string value = shows_choices ? CLI::detail::join(option.choices, "|") : option.value_name;
     rows.push_back({CLI::detail::find_and_replace(option.names, ",", ", ") + ' ' + value, option.help});
   }
   return fmt::format("{}\n\nUsage: heapwright {} {}\n", command.summary, command.name, command.usage) +
@@ -124,6 +120,15 @@ int dispatch(Words words, std::string& help_words) {
 }
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+  return {
+      run_command(),    check_command(),          report_command(),       list_command(),        record_command(),
+      view_command(),   frames_command(),         diff_command(),         holes_command(),       size_command(),
+      export_command(), print_findings_command(), print_manual_command(), print_words_command(),
+  };
+}
+
 }  // namespace heapwright::cli
 
 int main(int count, char** words) {

@@ -22,16 +22,19 @@ Command view_command() {
       .name = "view",
       .summary = "Open the viewer on a capture or a running game",
       .usage = "[FILE | --pid N | --connect HOST:PORT] [OPTIONS]",
-      .options = target_options() +
-                 std::vector<Option>{
-                     {"--tab", "NAME", "overview, heap-map, pools, latency, call-sites, frames, leaks or faults"},
-                     at_option(),
-                     {"--from", "POINT", "Select the range from here to --at"},
-                     {"--size", "WxH", "The window's size"},
-                     {"--scale", "N", "Enlarge the interface by this factor"},
-                     {"--screenshot", "OUT.png", "Draw the window into a file, and exit"},
-                     {"--dump-text", "OUT", "With --screenshot, also write each visible text and its place"}} +
-                 symbol_options(),
+      .options =
+          target_options() +
+          std::vector<Option>{{"--tab",
+                               "NAME",
+                               "overview, heap-map, pools, latency, call-sites, frames, leaks or faults",
+                               {"overview", "heap-map", "pools", "latency", "call-sites", "frames", "leaks", "faults"}},
+                              at_option(),
+                              {"--from", "POINT", "Select the range from here to --at"},
+                              {"--size", "WxH", "The window's size"},
+                              {"--scale", "N", "Enlarge the interface by this factor"},
+                              {"--screenshot", "OUT.png", "Draw the window into a file, and exit"},
+                              {"--dump-text", "OUT", "With --screenshot, also write each visible text and its place"}} +
+          symbol_options(),
       .examples = {{"view", "Choose among running games and recent captures"},
                    {"view --pid 1234", "Attach to a game"},
                    {"view game.hwcap --tab heap-map --at level2 --screenshot map.png", "Save a picture of one moment"}},

@@ -16,10 +16,14 @@ test_packages=(
   "${real_program_packages[@]}"
   libgtest-dev libgmock-dev libboost-dev libmimalloc-dev libjemalloc-dev libx11-dev mono-mcs mono-runtime
   clang-16 clang-format-16 clang-tidy-22 libclang-rt-16-dev lld-16 shellcheck
-  binutils dpkg-dev dwz file git golang-1.19-go jq libxml2-utils python3-jsonschema valgrind xdotool
+  binutils dpkg-dev dwz file git golang-1.19-go jq libxml2-utils mandoc python3-jsonschema valgrind xdotool
 )
 benchmark_packages=("${test_packages[@]}" heaptrack time zstd)
 comparison_packages=("${test_packages[@]}" graphviz librsvg2-bin mesa-utils perl sqlite3 x264 zstd)
+packaging_packages=("${build_packages[@]}" "${viewer_packages[@]}" "${headless_packages[@]}" dpkg-dev file git)
+arm64_packages=("${build_packages[@]}" g++-aarch64-linux-gnu qemu-user jq)
+arm64_libraries=(libunwind8 libunwind-dev liblzma5 liblzma-dev libzstd1 libzstd-dev libgtest-dev libgmock-dev)
+windows_packages=(cmake ninja-build g++-mingw-w64-x86-64-posix wine wine64 googletest clang-16)
 
 install_missing() {
   local package missing=() as_root=()
@@ -45,6 +49,21 @@ install_missing() {
   # One unreachable source fails the update, though the others may have every package.
   "${apt[@]}" update || true
   "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# unpack_foreign ARCHITECTURE PACKAGE...: into build-deps/ARCHITECTURE. The system's own package lists stay as they are.
+unpack_foreign() {
+  local folder=$PWD/build-deps/$1 archive
+  [[ ! -f $folder/unpacked || $(<"$folder/unpacked") != "$*" ]] || return 0
+  echo "Unpacking into $folder: ${*:2}"
+  local apt=(apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "Dir::State=$folder/apt"
+    -o "Dir::Cache=$folder/apt" -o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)")
+  rm -rf "$folder" && mkdir -p "$folder/apt/lists/partial"
+  "${apt[@]}" update || true
+  (cd "$folder/apt" && "${apt[@]}" download "${@:2}") || return
+  for archive in "$folder"/apt/*.deb; do dpkg --extract "$archive" "$folder" || return; done
+  rm -r "$folder/apt"
+  echo "$*" >"$folder/unpacked"
 }
 
 # No Debian package has the schema that the tests hold SARIF output against, and an npm package does.
