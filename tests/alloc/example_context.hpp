@@ -17,3 +17,6 @@ inline void clear_enemy(void* /*context*/, void* enemy) { std::memset(enemy, 0, 
 namespace hw = heapwright;
 using heapwright::test::Bullet;
 using DocumentationExample = heapwright::test::AllocatorTest;
+
+inline void log_error(std::string_view /*text*/) {}
+inline void load_and_unload_level() {}
