@@ -5,6 +5,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/heapwright)
 set(package_staging ${PROJECT_BINARY_DIR}/package)
 set(pkgconfig_folder ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(TRANSFORM HEAPWRIGHT_SYSTEM_LIBRARIES PREPEND -l OUTPUT_VARIABLE pkgconfig_system_libraries)
 
 set(package_libraries core)
 if(TARGET heapwright::tracer)

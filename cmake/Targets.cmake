@@ -11,17 +11,26 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
 file(RELATIVE_PATH HEAPWRIGHT_BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH HEAPWRIGHT_LIB_TO_BIN ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
 
+if(WIN32)
+  # For WaitOnAddress.
+  set(HEAPWRIGHT_SYSTEM_LIBRARIES synchronization)
+endif()
+
 # Warnings, and the roots of private includes such as "os/pages.hpp" and "tracer/stack/capture.hpp".
 function(heapwright_target target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/core ${PROJECT_SOURCE_DIR})
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-                                           $<$<BOOL:${HEAPWRIGHT_WERROR}>:-Werror>)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                                             $<$<BOOL:${HEAPWRIGHT_WERROR}>:-Werror>)
+  endif()
 endfunction()
 
 # For code that is linked into the tracer, which must not bring the C++ runtime into a C program.
 function(heapwright_freestanding_target target)
   heapwright_target(${target})
-  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
-                                           -ffunction-sections -fdata-sections)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
+                                             -ffunction-sections -fdata-sections)
+  endif()
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()

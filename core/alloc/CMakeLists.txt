@@ -23,6 +23,7 @@ function(heapwright_allocator_library target export_name)
     system_memory.cpp
     thread_arenas.cpp
     ../os/memory_checker.cpp
+    ../os/thread_exit.cpp
     $<TARGET_OBJECTS:heapwright_os_base>
   )
   add_library(heapwright::${export_name} ALIAS ${target})
@@ -30,8 +31,11 @@ function(heapwright_allocator_library target export_name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  # A project that enables only C would otherwise not link the C++ library.
-  target_link_libraries(${target} INTERFACE $<$<LINK_LANGUAGE:C>:stdc++>)
+  if(NOT MSVC)
+    # A project that enables only C would otherwise not link the C++ library.
+    target_link_libraries(${target} INTERFACE $<$<LINK_LANGUAGE:C>:stdc++>)
+  endif()
+  target_link_libraries(${target} INTERFACE ${HEAPWRIGHT_SYSTEM_LIBRARIES})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${export_name})
   install(TARGETS ${target} EXPORT heapwright-${export_name}-targets)
 endfunction()
@@ -43,7 +47,7 @@ heapwright_allocator_library(heapwright_core core)
 set_target_properties(heapwright_core PROPERTIES OUTPUT_NAME heapwright-core)
 install(DIRECTORY include/ TYPE INCLUDE)
 
-if(HEAPWRIGHT_TOOLS)
+if(HEAPWRIGHT_TRACER)
   heapwright_allocator_library(heapwright_traced tracer)
   set_target_properties(heapwright_traced PROPERTIES OUTPUT_NAME heapwright-traced)
   target_sources(heapwright_traced PRIVATE c/annotation_api.cpp)

@@ -30,8 +30,9 @@ void unmap_memory(void* base, std::size_t bytes, std::size_t alignment) noexcept
 
 void prefault(void* base, std::size_t bytes) noexcept {
   auto* memory = static_cast<volatile char*>(base);
-  const std::size_t page = os::page_bytes();
-  for (std::size_t offset = 0; offset < bytes; offset += page) memory[offset] = 0;
+  // An emulator or a hypervisor may back large pages with small ones.
+  constexpr std::size_t kSmallestPageBytes = 4096;
+  for (std::size_t offset = 0; offset < bytes; offset += kSmallestPageBytes) memory[offset] = 0;
   if (bytes != 0) memory[bytes - 1] = 0;
 }
 

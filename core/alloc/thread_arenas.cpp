@@ -4,6 +4,7 @@
 #include <new>
 
 #include "os/clock.hpp"
+#include "os/thread_exit.hpp"
 
 namespace heapwright::detail {
 namespace {
@@ -15,21 +16,19 @@ constinit std::array<std::size_t, kMaxShards> threads_in_seat{};
 // It stays valid after the thread has given it up, for the destructors that run later still.
 constinit thread_local std::size_t own_seat = kNoSeat;
 
-struct SeatClaim {
-  SeatClaim() noexcept {
+void leave_seat(void* threads) noexcept {
+  const Hold hold(seats_lock);
+  --*static_cast<std::size_t*>(threads);
+}
+
+HEAPWRIGHT_NOINLINE void claim_seat() noexcept {
+  {
     const Hold hold(seats_lock);
     own_seat = static_cast<std::size_t>(std::ranges::min_element(threads_in_seat) - threads_in_seat.begin());
     ++threads_in_seat[own_seat];
   }
-  SeatClaim(const SeatClaim&) = delete;
-  SeatClaim& operator=(const SeatClaim&) = delete;
-  ~SeatClaim() {
-    const Hold hold(seats_lock);
-    --threads_in_seat[own_seat];
-  }
-};
-
-HEAPWRIGHT_NOINLINE void claim_seat() noexcept { thread_local const SeatClaim claim; }
+  os::at_thread_exit(leave_seat, &threads_in_seat[own_seat]);
+}
 
 std::size_t seat() noexcept {
   if (own_seat == kNoSeat) claim_seat();

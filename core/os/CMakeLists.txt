@@ -1,8 +1,12 @@
 # What a shipping game needs of the system. Objects, so that the core is one archive.
-add_library(heapwright_os_base OBJECT pages.cpp huge_pages.cpp wait.cpp clock.cpp)
+if(WIN32)
+  add_library(heapwright_os_base OBJECT windows/pages.cpp windows/wait.cpp windows/clock.cpp)
+else()
+  add_library(heapwright_os_base OBJECT pages.cpp huge_pages.cpp wait.cpp clock.cpp)
+endif()
 heapwright_freestanding_target(heapwright_os_base)
 
-if(HEAPWRIGHT_TOOLS)
+if(HEAPWRIGHT_TRACER)
   # Never allocates, so the tracer may use all of it.
   add_library(heapwright_os STATIC $<TARGET_OBJECTS:heapwright_os_base>
     address_space.cpp
@@ -26,7 +30,9 @@ if(HEAPWRIGHT_TOOLS)
     tcp_listener.cpp
   )
   heapwright_freestanding_target(heapwright_os)
+endif()
 
+if(HEAPWRIGHT_TOOLS)
   # What only the command and the viewer need.
   add_library(heapwright_os_tools STATIC child_process.cpp client_socket.cpp processes.cpp)
   heapwright_target(heapwright_os_tools)

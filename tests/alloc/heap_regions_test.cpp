@@ -1,4 +1,6 @@
+#if defined(__linux__)
 #include <sys/resource.h>
+#endif
 
 #include <array>
 #include <optional>
@@ -105,6 +107,7 @@ TEST_F(HeapRegions, EmptyRegionsMakeWayForALargerOne) {
   EXPECT_NE(heap.allocate(200_KiB), nullptr);
 }
 
+#if defined(__linux__)
 TEST_F(HeapRegions, APrefaultedHeapTakesNoPageFaults) {
   if (detail::kIsTraced || os::checker::is_present()) GTEST_SKIP() << "the checker takes faults of its own";
   const auto faults_to_fill = [](bool prefault) {
@@ -123,6 +126,7 @@ TEST_F(HeapRegions, APrefaultedHeapTakesNoPageFaults) {
   EXPECT_LT(faults_to_fill(true) * 10, faults_to_fill(false));
 #endif
 }
+#endif
 
 TEST_F(HeapRegions, CarvedMemoryIsUsedInTheParentAndCountedInTheChild) {
   Heap parent({.name = "parent", .bytes = 1_MiB});

@@ -1,4 +1,6 @@
 add_subdirectory(stack)
-add_subdirectory(scan)
 add_subdirectory(guard)
 add_subdirectory(process)
+if(HEAPWRIGHT_TOOLS)
+  add_subdirectory(scan)
+endif()

@@ -13,6 +13,7 @@ namespace heapwright::test {
 
 std::string built(const std::string& relative_path) { return BUILD_FOLDER "/" + relative_path; }
 std::string source_path(const std::string& relative_path) { return SOURCE_FOLDER "/" + relative_path; }
+bool is_emulated() { return !std::string_view(EMULATOR).empty(); }
 
 std::string read_file(const std::string& path) {
   const std::ifstream file(path, std::ios::binary);
@@ -51,6 +52,7 @@ Command Sandbox::command(std::vector<std::string> arguments, Environment environ
   environment.emplace("HEAPWRIGHT_RUNTIME_DIR", runtime_folder());
   environment.emplace("XDG_CONFIG_HOME", path(".config"));
   environment.emplace("DEBUGINFOD_URLS", "");
+  if (is_emulated() && arguments.at(0).starts_with(BUILD_FOLDER)) arguments.insert(arguments.begin(), EMULATOR);
   return {.arguments = std::move(arguments), .environment = std::move(environment), .folder = folder_};
 }
 

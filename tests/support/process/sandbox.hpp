@@ -16,6 +16,8 @@ inline std::string demo_program() { return built("bin/heapwright-demo"); }
 /// A program whose target is defined under tests/.
 inline std::string test_program(const std::string& name) { return built("tests/bin/" + name); }
 std::string source_path(const std::string& relative_path);
+/// Whether the build's programs run in an emulator, which a Sandbox puts in front of them.
+bool is_emulated();
 
 /// Throws if the file cannot be read.
 std::string read_file(const std::string& path);

@@ -14,6 +14,9 @@ heapwright_scenarios(private_runtime private_runtime.cpp)
 target_link_options(private_runtime PRIVATE -static-libstdc++ -s)
 add_library(engine_plugin MODULE engine_plugin.cpp)
 target_compile_options(engine_plugin PRIVATE -O0 -g -w)
+if(NOT HEAPWRIGHT_TOOLS)
+  return()
+endif()
 
 heapwright_test(process_tests
   SOURCES flight_recorder_test.cpp launcher_test.cpp linked_test.cpp preload_test.cpp viewers_test.cpp

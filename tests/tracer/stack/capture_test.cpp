@@ -10,6 +10,7 @@ namespace {
 class StackCapture : public testing::TestWithParam<const char*> {};
 
 TEST_P(StackCapture, IsRightAndAgreesWithLibunwind) {
+  if (is_emulated() && std::string_view(GetParam()) == "reloaded_plugins") GTEST_SKIP() << "qemu reuses no address";
   for (const char* verifies : {"0", "1"}) {
     const Sandbox box;
     box.write("small.so", read_file(built("tests/lib/libstack-plugin-256.so")));
