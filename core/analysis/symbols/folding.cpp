@@ -44,6 +44,8 @@ bool is_wrapper_frame(const SourceFrame& frame, std::span<const std::string> pat
       "l_alloc"};
   return std::find(std::begin(kWellKnown), std::end(kWellKnown), frame.function) != std::end(kWellKnown) ||
          starts_with_any(frame.function, {"luaM_", "btAlignedAlloc", "btAlignedFree"}) ||
+         // A stripped Lua names only its interface, which says more than the offsets inside it.
+         (frame.function.empty() && file_name_of(frame.module).starts_with("liblua")) ||
          frame.function.ends_with("::operator new") || frame.function.ends_with("::operator delete") ||
          std::any_of(patterns.begin(), patterns.end(),
                      [&frame](const std::string& pattern) { return matches_frame(pattern, frame); });
