@@ -39,7 +39,8 @@ TEST_F(AllocatorPrograms, AShippingProgramHoldsNoTracerCode) {
   const auto contents = [&](const std::string& program) {
     return box.run({"readelf", "--dynamic", "--syms", "--wide", "--demangle", test_program(program)}).out;
   };
-  const auto tracer_code = testing::ContainsRegex("TracedArena|PoolTrace|::traced::|libheapwright|unw_|ZSTD|socket");
+  const auto tracer_code =
+      testing::ContainsRegex("TracedArena|Annotat|PoolTrace|::traced::|libheapwright|unw_|ZSTD|socket");
   EXPECT_THAT(contents("alloc_placement_core"), testing::AllOf(HasSubstr("PlainArena"), Not(tracer_code)));
   EXPECT_THAT(contents("alloc_c_game_core"), Not(tracer_code));
   EXPECT_THAT(contents("alloc_placement_tracer"), tracer_code);

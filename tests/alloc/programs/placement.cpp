@@ -58,6 +58,11 @@ int main() {
     churn(heap, 1);
     churn(heap, 2);
   }
+  hw::AnnotatedHeap annotated({.name = "only in the instrumented build"});
+  annotated.add_region(memory.data(), memory.size());
+  annotated.note_allocation(memory.data(), 8);
+  if (!annotated.note_release(memory.data())) return 1;
+
   hw::Heap parent({.memory = all});
   hw::Heap child({.bytes = 50'000,
                   .parent = &parent,
