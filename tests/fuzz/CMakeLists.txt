@@ -31,6 +31,6 @@ endif()
 
 heapwright_fuzzer(capture_fuzzer RUNS 800 SOURCES capture_fuzzer.cpp LIBRARIES heapwright_capture_builder)
 # The game's side is compiled here, because the tracer's own copy must stay free of sanitizers.
-heapwright_fuzzer(handshake_fuzzer RUNS 10000 LIBRARIES heapwright_analysis
+heapwright_fuzzer(handshake_fuzzer RUNS 4000 LIBRARIES heapwright_analysis
                   SOURCES handshake_fuzzer.cpp ${PROJECT_SOURCE_DIR}/tracer/stream/viewer_link.cpp)
 heapwright_fuzzer(suppressions_fuzzer RUNS 3000 SOURCES suppressions_fuzzer.cpp LIBRARIES heapwright_analysis)

@@ -37,16 +37,21 @@ bool deserves_the_stream(const std::string& sent, const std::string& token) {
          (token.empty() || sent.compare(16, 64, right, 16, 64) == 0);
 }
 
+/// The provider's own strings nearly always have their greatest length, and no token that long is ever accepted.
+std::string take_text(FuzzedDataProvider& input, std::size_t max_bytes) {
+  return input.ConsumeBytesAsString(input.ConsumeIntegralInRange<std::size_t>(0, max_bytes));
+}
+
 void damage(std::string& bytes, FuzzedDataProvider& input) {
   for (int flips = input.ConsumeIntegralInRange(0, 3); flips > 0; --flips) {
     bytes[input.ConsumeIntegralInRange<std::size_t>(0, bytes.size() - 1)] = input.ConsumeIntegral<char>();
   }
   if (input.ConsumeBool()) bytes.resize(input.ConsumeIntegralInRange<std::size_t>(0, bytes.size()));
-  if (input.ConsumeBool()) bytes += input.ConsumeRandomLengthString(200);
+  if (input.ConsumeBool()) bytes += take_text(input, 200);
 }
 
 void greet_a_game(FuzzedDataProvider& input) {
-  const std::string token = input.ConsumeRandomLengthString(70);
+  const std::string token = take_text(input, 70);
   std::string message = hello_with(token);
   damage(message, input);
 
@@ -87,7 +92,7 @@ void hear_a_game(FuzzedDataProvider& input) {
   static format::ChunkWriter writer;
   std::string stream = text_of(format::bytes_of(format::FileHeader{}));
   for (int chunks = input.ConsumeIntegralInRange(0, 3); chunks > 0; --chunks) {
-    const std::string payload = input.ConsumeRandomLengthString(200);
+    const std::string payload = take_text(input, 200);
     const auto kind = format::ChunkKind{input.ConsumeIntegralInRange(1U, 6U)};
     stream += text_of(writer.write(kind, std::as_bytes(std::span(payload))));
   }
