@@ -15,10 +15,11 @@ endforeach()
 add_subdirectory(unity)
 
 heapwright_test(end_to_end_tests
-  SOURCES annotations_test.cpp attach_test.cpp demo_test.cpp install_test.cpp real_programs_test.cpp unity_test.cpp
+  SOURCES annotations_test.cpp attach_test.cpp demo_test.cpp install_test.cpp layers_test.cpp
+          real_programs_test.cpp unity_test.cpp
   LIBRARIES heapwright_analysis heapwright_test_process nlohmann_json::nlohmann_json
   DEPENDS heapwright_cli heapwright_preload heapwright_demo heapwright_demo_plain annotated_engine annotated_c_tracer annotated_c_core
-          heapwright_demo_new unity_plain_program unity_traced_program unity_benchmark_plain_program
+          heapwright_man_page heapwright_demo_new unity_plain_program unity_traced_program unity_benchmark_plain_program
 )
 target_compile_definitions(end_to_end_tests PRIVATE LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 target_compile_definitions(end_to_end_tests PRIVATE HAS_VIEWER=$<BOOL:${HEAPWRIGHT_VIEWER}>)

@@ -74,9 +74,27 @@ TEST_F(Installed, TheDebianPackageNamesItsLibrariesAndDoesTheMainJobs) {
                         "CPACK_DEBIAN_FILE_NAME=heapwright.deb"}));
   const std::string depends = box.run({"dpkg-deb", "--field", "heapwright.deb", "Depends"}).out;
   for (const char* library : {"libunwind8", "libdw1", "libzstd1"}) EXPECT_THAT(depends, testing::HasSubstr(library));
+  if (HAS_VIEWER) {
+    EXPECT_THAT(depends, testing::HasSubstr("libglfw3"));
+    EXPECT_THAT(box.run({"dpkg-deb", "--field", "heapwright.deb", "Recommends"}).out, testing::HasSubstr("fonts-"));
+  }
 
   ASSERT_TRUE(succeeds({"dpkg-deb", "--extract", "heapwright.deb", "root"}));
   std::filesystem::rename(box.path("root/usr"), prefix);
+  ASSERT_NO_FATAL_FAILURE(build_with_cmake());
+  expect_main_jobs("out/game-traced");
+}
+
+TEST_F(Installed, TheTarballHasTheManualsAndDoesTheMainJobs) {
+  ASSERT_TRUE(succeeds({"cpack", "--config", built("CPackConfig.cmake"), "-G", "TGZ", "-B", box.folder(), "-D",
+                        "CPACK_PACKAGE_FILE_NAME=unpacked"}));
+  ASSERT_TRUE(succeeds({"tar", "-xzf", "unpacked.tar.gz"}));
+  std::filesystem::rename(box.path("unpacked"), prefix);
+  for (const char* file :
+       {"man/man1/heapwright.1", "bash-completion/completions/heapwright", "doc/heapwright/README.md",
+        "doc/heapwright/docs/configuration.md", "heapwright/schema/report.schema.json"}) {
+    EXPECT_TRUE(box.exists(std::string("moved/share/") + file)) << file;
+  }
   ASSERT_NO_FATAL_FAILURE(build_with_cmake());
   expect_main_jobs("out/game-traced");
 }
@@ -85,7 +103,7 @@ TEST_F(Installed, TheCoreAloneBuildsInsideAGamesOwnProjectWithNoOtherPackage) {
   box.write("minimal/CMakeLists.txt",
             "cmake_minimum_required(VERSION 3.25)\n"
             "project(minimal LANGUAGES CXX)\n"
-            "set(HEAPWRIGHT_TOOLS OFF)\n"
+            "include(CTest)\n"
             "add_subdirectory(\"" +
                 source_path("") +
                 "\" heapwright)\n"
