@@ -18,12 +18,16 @@ constexpr int kRounds = 5;
 constexpr int kFramesARound = 100;
 constexpr double kTargetRatio = 1.5;
 
-/// Replaces random blocks of a heap and of a pool, from 2,000 sites, in 10,000 frames.
+/// Replaces random blocks from 2,000 sites, in 10,000 frames. So that no tab has less to draw than on the demo, it has
+/// as many heaps, pools and marks, and every site leaks.
 void write_churn(const std::string& path, std::size_t live_blocks, std::uint64_t events) {
   CaptureBuilder builder;
   std::mt19937_64 random(1);
-  const auto heap = builder.heap("world", live_blocks * 192);
-  const auto pool = builder.pool("entities", 64, live_blocks / 10);
+  std::vector<CaptureBuilder::Allocator> allocators;
+  for (const char* name : {"entities", "particles"}) allocators.push_back(builder.pool(name, 64, live_blocks / 15));
+  for (const char* name : {"script", "physics", "audio"}) allocators.push_back(builder.heap(name, live_blocks * 16));
+  const auto world = builder.heap("world", live_blocks * 144);
+  allocators.resize(16, world);
   std::vector<format::StackId> sites(2000);
   for (std::uint64_t site = 0; site < sites.size(); ++site) {
     sites[site] = builder.stack({0x100000 + site, 0x10000 + site / 4, 0x1000 + site / 32, 0x100 + site / 256, 0x10});
@@ -31,22 +35,29 @@ void write_churn(const std::string& path, std::size_t live_blocks, std::uint64_t
   const auto allocate = [&](std::size_t index) {
     const auto latency_ns =
         static_cast<std::uint32_t>(20 + (std::uint64_t{1} << random() % 14) * (random() % 100) / 100);
-    const bool is_pooled = index % 11 == 0;
-    return builder.allocate(is_pooled ? pool : heap, is_pooled ? 64 : 16 + random() % 200,
+    return builder.allocate(allocators[index % 16], index % 16 < 2 ? 64 : 16 + random() % 200,
                             sites[random() % sites.size()], {.latency_ns = latency_ns});
   };
   std::vector<std::uint64_t> blocks(live_blocks);
   for (std::size_t index = 0; index < live_blocks; ++index) blocks[index] = allocate(index);
   for (int frame = 0; frame < 10'000; ++frame) {
-    for (std::uint64_t pair = 0; pair < (events - live_blocks) / 20'000; ++pair) {
+    for (std::uint64_t pair = 0; pair <= (events - live_blocks) / 20'000; ++pair) {
       const std::size_t index = random() % live_blocks;
-      builder.release(index % 11 == 0 ? pool : heap, blocks[index]);
+      builder.release(allocators[index % 16], blocks[index]);
       blocks[index] = allocate(index);
     }
+    if (frame % 800 == 0) builder.mark("level" + std::to_string(frame / 800));
     builder.frame();
   }
-  builder.define(format::Fault{.id = format::FaultId{1}, .allocator = heap.id, .size = 64, .allocated = sites[0]});
-  builder.define(format::Leak{format::LeakKind::unreleased, heap.id, sites[0], {}, 1, 64});
+  for (std::uint32_t fault = 1; fault <= 20; ++fault) {
+    builder.define(format::Fault{.id = format::FaultId{fault},
+                                 .allocator = world.id,
+                                 .size = 64,
+                                 .time_ns = events * 40 * fault,
+                                 .allocated = sites[fault]});
+  }
+  for (const format::StackId site : sites)
+    builder.define(format::Leak{format::LeakKind::unreleased, world.id, site, {}, 1, 64});
   builder.end();
   builder.save(path);
 }
