@@ -183,13 +183,51 @@ TEST_F(ViewerInterface, LoadingShowsProgressAndCanBeCancelled) {
   }
 }
 
+TEST_F(ViewerInterface, AnAnnotatedAllocatorSaysWhatIsApproximateOrMissing) {
+  open([](test::CaptureBuilder& game) {
+    using format::EventKind;
+    for (const std::uint32_t number : {1, 2}) {
+      const format::ArenaId arena{number};
+      const std::uint64_t start = std::uint64_t{number} << 20;
+      game.define(format::Arena{.id = arena, .allocator = AllocatorId{number}, .is_annotated = 1},
+                  number == 1 ? "mapped" : "loose");
+      game.add({.kind = EventKind::open, .arena = arena});
+      if (number == 1)
+        game.add({.kind = EventKind::add_region, .arena = arena, .address = start, .size = 4096, .extent = 4096});
+      game.add({.kind = EventKind::allocate, .arena = arena, .address = start + 1024, .size = 2048, .extent = 2048});
+    }
+    const format::ArenaId pool{3};
+    game.define(format::Arena{.id = pool,
+                              .allocator = AllocatorId{3},
+                              .object_bytes = 32,
+                              .stride_bytes = 32,
+                              .kind = format::AllocatorKind::pool,
+                              .is_annotated = 1},
+                "managed");
+    game.add({.kind = EventKind::open, .arena = pool});
+    game.add({.kind = EventKind::allocate, .arena = pool, .address = 32, .size = 32, .extent = 32});
+  });
+  EXPECT_THAT(viewer.text(),
+              HasSubstr("| mapped | annotated | 50.0% | 4.00 KiB | 2.00 KiB | 2.00 KiB | ~50.0% | ~1.00 KiB |"));
+  EXPECT_THAT(viewer.text(), HasSubstr("| loose | annotated | – | – | 2.00 KiB | 2.00 KiB | – | – |"));
+  viewer.press('2');
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("Approximate: "), Not(HasSubstr("Largest request"))));
+  viewer.app().request().map.show(AllocatorId{2});
+  viewer.settle(viewer.app());
+  EXPECT_THAT(viewer.text(), HasSubstr("This annotated allocator has no map"));
+  viewer.press('3');
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("No slots to draw"), HasSubstr("| Oldest | (no stack) | 1 |")));
+  viewer.press('4');
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("is not timed"), Not(HasSubstr("| 0 ns |"))));
+}
+
 TEST_F(ViewerInterface, AnEmptyTabSaysWhatWouldFillIt) {
   open([](test::CaptureBuilder& game) { game.end(); });
   const std::array hints{"heapwright::Tag", "heapwright run",      "heapwright::Pool", "is timed",
                          "Stacks that",     "heapwright::frame()", "outlive",          "double release"};
   for (char32_t tab = '1'; const char* hint : hints) {
     viewer.press(tab++);
-    EXPECT_THAT(viewer.text(), HasSubstr(hint));
+    EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr(hint), Not(HasSubstr("…"))));
   }
 }
 

@@ -61,6 +61,8 @@ struct MapPicture {
 struct HeapShape {
   struct Pin : SiteRow {
     std::uint64_t largest_free_bytes_without = 0;
+    /// 0 unless its blocks lie among those of other sites that would have to move too.
+    std::uint64_t largest_free_bytes_without_group = 0;
   };
   struct HoleClass {
     std::uint64_t from_bytes = 0;

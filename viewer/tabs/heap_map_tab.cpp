@@ -85,16 +85,22 @@ void draw_pins(const Ui& ui, Rect area) {
   if (!ui.scene.map->shape->is_known) return empty_state(panel.body, "Not known");
   if (pins.empty()) return empty_state(panel.body, "No pins", "Moving no one site's blocks would join holes.");
   MapQuery& query = ui.request.map;
+  const bool has_groups = std::ranges::any_of(pins, &HeapShape::Pin::largest_free_bytes_without_group);
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {
     Cell site = site_cell(*pins[row].stack);
     const bool is_painted = query.site ? query.site == pins[row].stack->id : row == 0 && query.coloring == Coloring{};
     site.swatch = is_painted ? color::kHighlight : color::kGuard;
-    return {site, number(pins[row].blocks), number(pins[row].largest_free_bytes_without, Unit::bytes)};
+    std::vector<Cell> all{site, number(pins[row].blocks), number(pins[row].largest_free_bytes_without, Unit::bytes)};
+    const std::uint64_t together = pins[row].largest_free_bytes_without_group;
+    if (has_groups) all.push_back(together != 0 ? number(together, Unit::bytes) : unknown_cell());
+    return all;
   };
-  const Table table{{{"Site"}, {"Blocks", 56}, {"Opens", 72, "The largest hole if these blocks were elsewhere"}},
-                    pins,
-                    cells,
-                    row_where(pins, [&](const auto& pin) { return pin.stack->id == query.site; })};
+  Table table{{{"Site"}, {"Blocks", 56}, {"Opens", 72, "The largest hole if these blocks were elsewhere"}},
+              pins,
+              cells,
+              row_where(pins, [&](const auto& pin) { return pin.stack->id == query.site; })};
+  if (has_groups)
+    table.columns.push_back({"Together", 72, "The largest hole if the sites that lie among these moved too"});
   if (const auto click = draw_table("pins", panel.body, table)) {
     query.heap = ui.scene.map->heap;
     query.site = click->row == table.selected ? std::nullopt : std::optional(pins[click->row].stack->id);

@@ -81,8 +81,7 @@ std::vector<Cell> pool_cells(const Ui& ui, std::size_t index) {
   return if_known(row, {warned_name_cell(row), usage_cell(row), number(row.capacity), number(row.live_blocks),
                         ui.has_range() ? number(row.change, Unit::count_change) : number(row.peak),
                         number(row.object_bytes, Unit::bytes), number(row.growths),
-                        row.is_annotated ? unknown_cell() : number(row.failures, Unit::count, color::kWarning),
-                        number(row.allocations)});
+                        number(row.failures, Unit::count, color::kWarning), number(row.allocations)});
 }
 
 void draw_heap_table(const Ui& ui, Rect area, bool has_any) {

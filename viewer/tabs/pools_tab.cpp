@@ -179,7 +179,8 @@ StackRef draw_borrowers(const Ui& ui, Rect area) {
   if (ui.has_range()) label(panel.header, "borrowed in the range", kCaption);
   const List<PoolScene::Borrower>& borrowers = ui.scene.pool->borrowers;
   if (borrowers.empty()) {
-    empty_state(panel.body, "Nothing is out", "Borrowed objects are listed by the stack that borrowed them.");
+    empty_state(panel.body, ui.scene.is_known ? "Nothing is out" : "Not known",
+                "Borrowed objects are listed by the stack that borrowed them.");
     return nullptr;
   }
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {

@@ -47,7 +47,8 @@ Rect split(Settings& settings, const std::string& name, Rect& area, Side side, f
 
 void empty_state(Rect area, std::string_view title, std::string_view explanation) {
   const float width = std::min(area.width(), px(480));
-  Rect block = area.centred(width, px(24) + paragraph_height(explanation, width));
+  // Centring on whole pixels can take a pixel from each side.
+  Rect block = area.centred(width, px(26) + paragraph_height(explanation, width - 2));
   draw_text(block.cut_top(px(22), px(2)), title, {color::kMuted, Font::strong, Align::centre});
   paragraph(block, explanation, {.color = color::kFaint, .align = Align::centre});
 }

@@ -35,7 +35,8 @@ HeapShape heap_shape(const Context& context, AllocatorId heap, const analysis::L
     shape.classes.push_back({sizes.from_bytes, sizes.holes, sizes.bytes});
   }
   shape.pins = context.list(report.pins, [&](const analysis::Pin& pin) {
-    return HeapShape::Pin{site_row(context, {heap, pin.stack, pin.blocks, pin.bytes}), pin.largest_free_bytes_without};
+    return HeapShape::Pin{site_row(context, {heap, pin.stack, pin.blocks, pin.bytes}), pin.largest_free_bytes_without,
+                          pin.largest_free_bytes_without_group};
   });
   return shape;
 }

@@ -58,16 +58,18 @@ void add_slots(PoolScene& scene, const Context& context, const analysis::Layout&
   }
 }
 
-void add_borrowers(PoolScene& scene, const Context& context, const analysis::Layout& layout) {
-  const std::uint64_t since_ns = context.range_start ? context.range_start->time_ns : 0;
+/// From the state and not the layout, which an annotated pool with no regions does not have.
+void add_borrowers(PoolScene& scene, const Context& context) {
   std::vector<SiteCount> objects;
-  for (const analysis::PlacedBlock& block : layout.blocks) {
-    if (!block.is_live() || block.born_ns < since_ns) continue;
-    objects.push_back({scene.pool, block.stack, 1, block.size, block.born_ns});
-    const auto age_class =
-        static_cast<std::size_t>(std::bit_width(std::max(PoolScene::kLeastAgeNs, context.age_ns(block.born_ns))) - 1);
-    scene.objects_by_age.resize(std::max(scene.objects_by_age.size(), age_class + 1));
-    ++scene.objects_by_age[age_class];
+  for (const format::ArenaId arena : context.state.allocator(scene.pool)->arenas) {
+    for (const auto& [address, block] : context.state.arena(arena)->blocks) {
+      if (!block.is_live() || (context.range_start && block.born_ns < context.range_start->time_ns)) continue;
+      objects.push_back({scene.pool, context.state.sites()[block.site].stack, 1, block.size, block.born_ns});
+      const std::uint64_t age_ns = std::max(PoolScene::kLeastAgeNs, context.age_ns(block.born_ns));
+      const auto age_class = static_cast<std::size_t>(std::bit_width(age_ns) - 1);
+      scene.objects_by_age.resize(std::max(scene.objects_by_age.size(), age_class + 1));
+      ++scene.objects_by_age[age_class];
+    }
   }
   scene.borrowers = context.list(merged_sites(context, objects, &SiteCount::blocks), [&](const SiteCount& site) {
     return PoolScene::Borrower{site_row(context, site), context.age_ns(site.oldest_born_ns)};
@@ -84,7 +86,7 @@ PoolScene make_pool(const Context& context, const ChartWindow& window, const Poo
   add_balances(scene, window);
   const analysis::Layout layout = analysis::layout(context.state, row->id);
   if (layout.free.is_known) add_slots(scene, context, layout, query);
-  add_borrowers(scene, context, layout);
+  if (row->is_known) add_borrowers(scene, context);
   const analysis::PoolAdvice advice =
       analysis::advise_pool(*context.capture.head().allocator(row->id), context.capture.timelines().samples(row->id));
   scene.advice = {advice.initial, advice.grow_by, advice.max, advice.only_rises, advice.is_lower_bound};
