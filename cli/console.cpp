@@ -49,9 +49,9 @@ void print_to_stderr(std::string_view text) { os::write_to_stderr(text); }
 
 void say(std::string_view sentence) { print_to_stderr("heapwright: " + analysis::printable(sentence) + '\n'); }
 
-analysis::Progress show_progress(std::string label) {
+analysis::Progress show_progress(std::string_view label) {
   if (!os::is_standard_error_a_terminal()) return {};
-  return [line = std::make_shared<ProgressLine>(std::move(label))](double fraction) {
+  return [line = std::make_shared<ProgressLine>(label)](double fraction) {
     line->update(fraction);
     return true;
   };

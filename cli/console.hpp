@@ -15,6 +15,6 @@ void say(std::string_view sentence);
 
 /// Shows "LABEL 42%" on standard error, if that is a terminal and the job takes more than half a second.
 /// The line is erased when the last copy of the result is destroyed.
-analysis::Progress show_progress(std::string label);
+analysis::Progress show_progress(std::string_view label);
 
 }  // namespace heapwright::cli

@@ -51,13 +51,17 @@ std::string pins_text(const HoleReport& heap, OpenCapture& open, std::size_t top
   if (heap.pins.empty()) return text + "\n  No one site keeps the holes apart.\n";
 
   rows = {{"largest hole without", "holes joined", "blocks", "bytes", "site", ""}};
-  for (const analysis::Pin& pin : std::span(heap.pins).first(std::min(top, heap.pins.size()))) {
+  const auto shown = std::span(heap.pins).first(std::min(top, heap.pins.size()));
+  for (const analysis::Pin& pin : shown) {
     append_site(rows,
                 {bytes_text(pin.largest_free_bytes_without), count_text(pin.holes_joined), count_text(pin.blocks),
                  bytes_text(pin.bytes)},
                 open.symbols.user_frames(pin.stack), depth);
   }
-  return text + '\n' + analysis::table_text(">>>><<", rows);
+  const bool splits_nothing = shown.front().holes_joined == 0 && shown.front().largest_free_bytes_without_group == 0;
+  return text + '\n' + analysis::table_text(">>>><<", rows) +
+         (splits_nothing ? "  A site that joins no holes splits nothing: moving it would open only its own room.\n"
+                         : "");
 }
 
 const analysis::Pin& pin_at(const HoleReport& heap, analysis::StackId stack) {

@@ -15,7 +15,7 @@ test_packages=(
   "${build_packages[@]}" "${viewer_packages[@]}" "${demo_packages[@]}" "${headless_packages[@]}"
   "${real_program_packages[@]}"
   libgtest-dev libgmock-dev libboost-dev libmimalloc-dev libjemalloc-dev libx11-dev mono-mcs mono-runtime
-  clang-16 clang-format-16 clang-tidy-22 libclang-rt-16-dev lld-16 shellcheck
+  libegl-dev libegl-mesa0 clang-16 clang-format-16 clang-tidy-22 libclang-rt-16-dev lld-16 shellcheck
   binutils dpkg-dev dwz file git golang-1.19-go jq libxml2-utils mandoc python3-jsonschema valgrind xdotool
 )
 benchmark_packages=("${test_packages[@]}" heaptrack time zstd)

@@ -165,6 +165,12 @@ std::string export_pprof(const ExportSource& source, std::span<const SiteTotals>
   profile.add_uint64(profile_field::kTimeNanos, definitions.process() ? definitions.process()->start_unix_ns : 0);
   profile.add_uint64(profile_field::kDurationNanos, source.capture.end_ns());
   for (const std::string& note : source.notes) profile.add_int64(profile_field::kComment, writer.text_id(note));
+  // pprof takes the first mapping for the program.
+  for (const auto& [id, module] : definitions.modules()) {
+    if (own_name(module.path).find(".so") != std::string_view::npos) continue;
+    writer.mapping_id(module.path);
+    break;
+  }
   for (const SiteTotals& site : sites) {
     std::vector<SourceFrame> frames = source.frames_of(site.stack);
     if (frames.empty()) frames.push_back({.function = "[no stack]"});

@@ -48,8 +48,8 @@ class CallPaths {
   std::vector<std::uint32_t> steps_of(const DiffSide& side, const SiteTotals& site) {
     const AllocatorInfo& allocator = *side.definitions.allocator(site.allocator);
     std::vector<std::uint32_t> steps;
-    const auto add_step = [&](std::string text) {
-      steps.push_back(numbers_.try_emplace(std::move(text), numbers_.size()).first->second);
+    const auto add_step = [&](const std::string& text) {
+      steps.push_back(numbers_.try_emplace(text, numbers_.size()).first->second);
     };
     add_step(fmt::format("{} {}", static_cast<int>(allocator.kind), allocator.name));
     for (const SourceFrame& frame : side.frames_of(site.stack)) {

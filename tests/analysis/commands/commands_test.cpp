@@ -173,6 +173,7 @@ TEST_F(Questions, PprofMergesTheExportsOfTwoBuilds) {
   const auto top = [&](const std::string& option) {
     const Outcome outcome = box.run({HEAPWRIGHT_PPROF, "-top", "-unit=B", option, "old.hwcap.out", "new.hwcap.out"});
     EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.out, HasSubstr("File: scenario_game"));
     return outcome.out;
   };
   EXPECT_THAT(top("-inuse_space"),
