@@ -33,6 +33,18 @@ void check_file_header(std::span<const std::byte> start, const std::string& sour
   }
 }
 
+ChunkDecompressor::ChunkDecompressor() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {}
+
+std::optional<std::span<const std::byte>> ChunkDecompressor::payload_of(std::span<const std::byte> stored) {
+  const auto raw_bytes = ZSTD_getFrameContentSize(stored.data(), stored.size());
+  if (!has_checksum(stored) || raw_bytes > kMaxChunkBytes) return std::nullopt;
+  raw_.resize(raw_bytes);
+  if (ZSTD_decompressDCtx(context_.get(), raw_.data(), raw_.size(), stored.data(), stored.size()) != raw_bytes) {
+    return std::nullopt;
+  }
+  return raw_;
+}
+
 ChunkReader::ChunkReader(const std::string& path) : ChunkReader(os::File::open_to_read(path.c_str()), path) {}
 
 ChunkReader::ChunkReader(os::File file, const std::string& name) : file_(std::move(file)) {
@@ -44,7 +56,6 @@ ChunkReader::ChunkReader(os::File file, const std::string& name) : file_(std::mo
   }
   check_file_header(std::span(start).first(*count), name);
   file_bytes_ = file_.size().value_or(0);
-  decompressor_ = {ZSTD_createDCtx(), ZSTD_freeDCtx};
 }
 
 std::optional<ChunkKind> ChunkReader::next() {
@@ -68,21 +79,16 @@ std::optional<ChunkKind> ChunkReader::next() {
   return header.kind;
 }
 
-std::optional<std::span<const std::byte>> ChunkReader::payload() {
+bool ChunkReader::read_stored(std::vector<std::byte>& into) const {
   const std::uint64_t start = chunk_offset_ + sizeof(ChunkHeader);
-  stored_.resize(next_offset_ - start);
-  if (file_.read_at(start, stored_) == stored_.size() && has_checksum(stored_)) {
-    const auto raw_bytes = ZSTD_getFrameContentSize(stored_.data(), stored_.size());
-    if (raw_bytes <= kMaxChunkBytes) {
-      raw_.resize(raw_bytes);
-      if (ZSTD_decompressDCtx(decompressor_.get(), raw_.data(), raw_.size(), stored_.data(), stored_.size()) ==
-          raw_bytes) {
-        return raw_;
-      }
-    }
-  }
-  stop_ = Stop::damaged;
-  return std::nullopt;
+  into.resize(next_offset_ - start);
+  return file_.read_at(start, into) == into.size();
+}
+
+std::optional<std::span<const std::byte>> ChunkReader::payload() {
+  const auto raw = read_stored(stored_) ? decompressor_.payload_of(stored_) : std::nullopt;
+  if (!raw) stop_ = Stop::damaged;
+  return raw;
 }
 
 void ChunkReader::seek(std::uint64_t offset) noexcept {

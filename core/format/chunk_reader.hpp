@@ -23,6 +23,18 @@ class UnreadableCapture : public std::runtime_error {
 /// Throws UnreadableCapture unless `start` begins with the header of a capture that this version can read.
 void check_file_header(std::span<const std::byte> start, const std::string& source_name);
 
+class ChunkDecompressor {
+ public:
+  ChunkDecompressor();
+
+  /// Valid until the next call. Nothing if the stored bytes are damaged.
+  std::optional<std::span<const std::byte>> payload_of(std::span<const std::byte> stored);
+
+ private:
+  std::shared_ptr<ZSTD_DCtx_s> context_;
+  std::vector<std::byte> raw_;
+};
+
 /// Reads the chunks of a file, which is untrusted and may still be growing.
 class ChunkReader {
  public:
@@ -38,6 +50,8 @@ class ChunkReader {
   /// The current chunk's contents, valid until next(). Nothing if they are damaged, which ends the reading.
   /// A chunk that is not asked for costs neither a read nor a check.
   std::optional<std::span<const std::byte>> payload();
+  /// The current chunk as it is stored, for another thread to decompress. False if it cannot be read.
+  [[nodiscard]] bool read_stored(std::vector<std::byte>& into) const;
 
   [[nodiscard]] Stop stop() const noexcept { return stop_; }
   /// Where the current chunk starts, and where the one after it does.
@@ -49,9 +63,8 @@ class ChunkReader {
 
  private:
   os::File file_;
-  std::shared_ptr<ZSTD_DCtx_s> decompressor_;
+  ChunkDecompressor decompressor_;
   std::vector<std::byte> stored_;
-  std::vector<std::byte> raw_;
   std::uint64_t file_bytes_ = 0;
   std::uint64_t chunk_offset_ = sizeof(FileHeader);
   std::uint64_t next_offset_ = sizeof(FileHeader);

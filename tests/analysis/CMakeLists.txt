@@ -3,6 +3,7 @@ heapwright_test(analysis_tests
   SOURCES
     model/address_map_test.cpp
     model/capture_test.cpp
+    model/event_loader_test.cpp
     model/state_test.cpp
     questions/holes_test.cpp
     questions/sites_test.cpp

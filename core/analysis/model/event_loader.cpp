@@ -16,7 +16,8 @@ constexpr int kChunksLookedAhead = 4;
 
 struct EventLoader::Ahead {
   std::uint64_t chunk_offset = 0;
-  std::vector<std::byte> payload;
+  std::vector<std::byte> stored;
+  format::ChunkDecompressor decompressor;
   std::vector<Event> events;
   /// Last, so that its destructor waits for the thread before the rest goes.
   std::future<bool> is_decoded;
@@ -49,11 +50,12 @@ void EventLoader::start_next(format::ChunkReader& reader) {
   const std::uint64_t current_offset = reader.chunk_offset();
   for (int chunk = 0; chunk < kChunksLookedAhead; ++chunk) {
     if (reader.next() != format::ChunkKind::events) continue;
-    if (const auto payload = reader.payload()) {
-      Ahead& ahead = *ahead_;
+    if (Ahead& ahead = *ahead_; reader.read_stored(ahead.stored)) {
       ahead.chunk_offset = reader.chunk_offset();
-      ahead.payload.assign(payload->begin(), payload->end());
-      ahead.is_decoded = std::async([&ahead] { return format::decode_events(ahead.payload, ahead.events); });
+      ahead.is_decoded = std::async([&ahead] {
+        const auto payload = ahead.decompressor.payload_of(ahead.stored);
+        return payload && format::decode_events(*payload, ahead.events);
+      });
     }
     break;
   }

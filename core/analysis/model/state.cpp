@@ -367,7 +367,8 @@ const char* State::apply(const Event& event, const Definitions& definitions) {
   return problem;
 }
 
-const char* State::apply_run(std::span<const Event> events, const Definitions& definitions, std::uint64_t until_ns) {
+[[gnu::flatten]] const char* State::apply_run(std::span<const Event> events, const Definitions& definitions,
+                                              std::uint64_t until_ns) {
   for (; !events.empty(); events = events.subspan(1)) {
     const Event& event = events.front();
     if (event.kind >= EventKind::frame || event.time_ns >= until_ns) break;

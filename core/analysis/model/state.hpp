@@ -235,6 +235,8 @@ class State {
     // An event of another arena fetches something useless, which costs less than telling.
     recent_.arena->blocks.prefetch_bucket(events[kPrefetchEvents].address);
     recent_.arena->blocks.prefetch_entry(events[kPrefetchEvents / 2].address);
+    // The events themselves lie in the cache of the core that decoded them.
+    __builtin_prefetch(&events[std::min(events.size() - 1, 2 * kPrefetchEvents)].address);
   }
   /// Visits the allocators that have changed since the last call.
   void take_changes(const std::function<void(const AllocatorState&)>& visit);
