@@ -40,15 +40,17 @@ class Descriptions : public CliTest {
 
 TEST_F(Descriptions, TheManPageAndTheCompletionHaveTheOptionsOfEveryHelp) {
   const std::string page = built("share/man/man1/heapwright.1");
+  const auto print_section = [&](const std::string& command) {
+    return "mandoc -T ascii -O width=999 " + page + " | sed 's/.\\x08//g' | sed -n '/^   " + command +
+           "$/,/^ \\{0,3\\}[a-zA-Z]/p'";
+  };
   EXPECT_THAT(words_from("mandoc -T lint -W error " + page), IsEmpty());
   ASSERT_GE(commands().size(), 11);
   EXPECT_EQ(completions("''"), commands());
   for (const std::string& command : commands()) {
     const WordSet options = options_in("heapwright " + command + " --help");
     EXPECT_EQ(options.empty(), command == "list");
-    EXPECT_EQ(options_in("mandoc -T ascii -O width=999 " + page + " | sed 's/.\\x08//g' | sed -n '/^   " + command +
-                         "$/,/^ \\{0,3\\}[a-zA-Z]/p'"),
-              options);
+    EXPECT_EQ(options_in(print_section(command)), options);
     WordSet offered = completions(command + " --");
     offered.erase("--");
     offered.erase("--help");
