@@ -119,12 +119,12 @@ TEST_F(Mono, TheInstalledPackageWorksWhereverItIsCopied) {
   const Outcome outcome =
       box.run({"bash", "-ec", R"(
     cmake -DCMAKE_INSTALL_PREFIX="$PWD/prefix" -P "$0"
-    mv prefix/)" LIBRARY_FOLDER R"(/heapwright/unity/com.heapwright.memory package
+    mv "prefix/$2"/heapwright/unity/com.heapwright.memory package
     jq --raw-output .name package/package.json package/Runtime/Heapwright.asmdef
     mcs -unsafe -define:HEAPWRIGHT_TRACED -recurse:'package/Runtime/*.cs' "$1"/{Check,PoolTests,Scenarios}.cs \
       -out:package/Plugins/Linux/game.exe
     mono package/Plugins/Linux/game.exe Scenarios.Leak)",
-               built("core/alloc/unity/cmake_install.cmake"), source_path("tests/end_to_end/unity")});
+               built("core/alloc/unity/cmake_install.cmake"), source_path("tests/end_to_end/unity"), LIBRARY_FOLDER});
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("com.heapwright.memory\nHeapwright\n"));
   EXPECT_THAT(outcome.err, HasSubstr(line_with("ricocheted")));
