@@ -49,7 +49,8 @@ Recorder::~Recorder() {
 
 void Recorder::run(os::File file) {
   session_->launcher.hold();
-  drain_->write_to(std::move(file), setup_.path, setup_.limit_bytes);
+  drain_->write_to(std::move(file), setup_.path);
+  drain_->limit_file(setup_.limit_bytes);
   if (const auto listens = os::environment("HEAPWRIGHT_LISTEN"); listens != "0" && listens != "off") {
     drain_->server().listen_locally(setup_.pid);
     if (setup_.is_main_process) drain_->server().listen_on_tcp();

@@ -9,6 +9,7 @@
 #include "cli/console.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/traced_run.hpp"
+#include "os/environment.hpp"
 #include "os/own_process.hpp"
 #include "os/processes.hpp"
 
@@ -37,7 +38,11 @@ void report_at_exit(const std::string& path, bool has_others, const Arguments& a
   say(fmt::format("wrote {} ({})", path, analysis::bytes_text(std::filesystem::file_size(path))));
 }
 
-int run(const Arguments& arguments) {
+int run(const Arguments& given) {
+  Arguments arguments = given;
+  if (const std::string mib(os::environment("HEAPWRIGHT_FLIGHT_RECORDER_MIB")); !mib.empty()) {
+    arguments.values.try_emplace("--flight-recorder", std::vector{mib});
+  }
   if (arguments.program.empty()) throw UsageError("a program is needed, after --");
   const std::string path =
       arguments.has("--output") ? capture_output(arguments) : default_capture_path(arguments.program[0]);

@@ -71,6 +71,11 @@ std::optional<std::size_t> File::read_at(std::uint64_t offset, std::span<std::by
 
 bool File::write_all(std::span<const std::byte> bytes) const noexcept { return write_fully(descriptor_, bytes); }
 
+bool File::take_permissions_of(const File& other) const noexcept {
+  struct stat status {};
+  return fstat(other.descriptor_, &status) == 0 && fchmod(descriptor_, status.st_mode & 0777) == 0;
+}
+
 bool File::resize(std::uint64_t bytes) const noexcept { return ftruncate(descriptor_, static_cast<off_t>(bytes)) == 0; }
 
 std::optional<std::uint64_t> File::size() const noexcept {

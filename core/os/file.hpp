@@ -40,6 +40,7 @@ class File {
   /// Fills `into` unless the file ends first.
   [[nodiscard]] std::optional<std::size_t> read_at(std::uint64_t offset, std::span<std::byte> into) const noexcept;
   [[nodiscard]] bool write_all(std::span<const std::byte> bytes) const noexcept;
+  [[nodiscard]] bool take_permissions_of(const File& other) const noexcept;
   [[nodiscard]] bool resize(std::uint64_t bytes) const noexcept;
   [[nodiscard]] std::optional<std::uint64_t> size() const noexcept;
 

@@ -98,12 +98,13 @@ bool open_capture(Drain& drain, os::Path path) noexcept {
     complain("cannot write ", path.view(), ": ", os::last_error());
     return false;
   }
-  drain.write_to(std::move(file), path.view(), std::uint64_t{runtime.settings.flight_recorder_mib} << 20);
+  drain.write_to(std::move(file), path.view());
   return true;
 }
 
 void reconfigure(Drain& drain) noexcept {
   threads.has_succeeded = threads.capture_path.empty() || open_capture(drain, std::exchange(threads.capture_path, {}));
+  drain.limit_file(std::uint64_t{runtime.settings.flight_recorder_mib} << 20);
   if (!runtime.settings.listens) return drain.server().stop_listening();
   drain.server().listen_locally(runtime.pid);
   if (!launcher::is_named()) drain.server().listen_on_tcp();
@@ -224,7 +225,7 @@ bool write_capture_to(std::string_view path) noexcept {
   return true;
 }
 
-bool update_listening() noexcept { return ask_drain_to_reconfigure(""); }
+bool apply_settings() noexcept { return ask_drain_to_reconfigure(""); }
 
 void finish(format::End end) noexcept {
   if (runtime.role != Role::standalone) return;

@@ -23,9 +23,9 @@ void outlive_main_thread() noexcept;
 /// Where the game prints for itself.
 void print_new_findings(bool waits) noexcept;
 
-/// Starts a capture file, or changes whether viewers are accepted. False if that cannot be done.
+/// Starts a capture file, or applies the settings on viewers and the flight recorder. False if that cannot be done.
 bool write_capture_to(std::string_view path) noexcept;
-bool update_listening() noexcept;
+bool apply_settings() noexcept;
 
 /// Where the game drains and prints for itself: ends the capture and prints the last report.
 void finish(format::End end) noexcept;

@@ -40,7 +40,7 @@ bool configure(const Config& config) noexcept {
   bool has_succeeded = !config.mode || change_mode(*config.mode);
   // A launcher has settled where the stream goes.
   if (runtime.role != Role::standalone) return has_succeeded;
-  if (config.listen) has_succeeded &= service::update_listening();
+  if (config.listen || config.flight_recorder_mib) has_succeeded &= service::apply_settings();
   if (config.capture_path && !is_set("HEAPWRIGHT_CAPTURE"))
     has_succeeded &= service::write_capture_to(*config.capture_path);
   return has_succeeded;
@@ -70,6 +70,7 @@ bool sweep() noexcept {
 
 Tag::Tag(std::string_view name) noexcept : outer_(format::number(this_thread.label.tag())) {
   ensure_session();
+  const Entry entry;
   set_tag(format::number(intern_name(name)));
 }
 

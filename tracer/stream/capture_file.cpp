@@ -17,26 +17,40 @@ bool CaptureFile::Part::write(Bytes chunk) noexcept {
   return file.write_all(chunk);
 }
 
-void CaptureFile::open(os::File file, std::string_view path, std::uint64_t limit_bytes) noexcept {
+void CaptureFile::open(os::File file, std::string_view path) noexcept {
   close();
   current_ = {std::move(file)};
   path_ = os::Path(path);
   real_path_ = os::real_path_of_ordinary_file(path_.c_str());
-  limit_bytes_ = limit_bytes;
-  if (limit_bytes != 0 && (real_path_.empty() || !successor_path().view().ends_with(".next"))) {
-    complain("the size of ", path, " is not limited: it must be an ordinary file, with a path under 1,000 bytes");
-    limit_bytes_ = 0;
-  }
-  full_bytes_ = share_of_events(limit_bytes_);
-  has_passed_limit_ = false;
+  limit_bytes_ = 0;
   error_ = nullptr;
 }
 
-void CaptureFile::close() noexcept {
+void CaptureFile::set_limit(std::uint64_t bytes) noexcept {
+  if (!current_.file || std::exchange(limit_bytes_, bytes) == bytes) return;
+  drop_successor();
+  full_bytes_ = share_of_events(bytes);
+  has_passed_limit_ = false;
+  if (bytes != 0 && (real_path_.empty() || !successor_path().view().ends_with(".next"))) {
+    give_up_limit("it must be an ordinary file, with a path under 1,000 bytes");
+  }
+}
+
+void CaptureFile::drop_successor() noexcept {
   if (successor_.file) os::remove_file(successor_path().c_str());
-  current_ = {};
   successor_ = {};
   is_successor_ready_ = false;
+}
+
+void CaptureFile::give_up_limit(const char* cause) noexcept {
+  drop_successor();
+  limit_bytes_ = 0;
+  complain("the size of ", path_.view(), " is not limited, since it cannot have a .next file beside it: ", cause);
+}
+
+void CaptureFile::close() noexcept {
+  drop_successor();
+  current_ = {};
 }
 
 void CaptureFile::fail(const char* cause) noexcept {
@@ -60,14 +74,14 @@ void CaptureFile::write(Bytes chunk) noexcept {
 bool CaptureFile::begin_successor() noexcept {
   if (limit_bytes_ == 0 || !current_.file || successor_.file || current_.bytes < full_bytes_ / 2) return false;
   successor_ = {os::File::create_exclusively(successor_path().c_str())};
-  if (!successor_.file) fail(os::last_error());
+  if (!successor_.file || !successor_.file.take_permissions_of(current_.file)) give_up_limit(os::last_error());
   return static_cast<bool>(successor_.file);
 }
 
 void CaptureFile::write_to_successor(Bytes chunk) noexcept {
   if (!successor_.file) return;
-  if (chunk.empty()) return fail("out of memory");
-  if (!successor_.write(chunk)) fail(os::last_error());
+  if (chunk.empty()) return give_up_limit("out of memory");
+  if (!successor_.write(chunk)) give_up_limit(os::last_error());
 }
 
 // The next sync must fit into the second half of a file, or the game would do nothing but sync.
@@ -81,7 +95,7 @@ bool CaptureFile::is_successor_late() const noexcept {
 }
 
 void CaptureFile::hand_over() noexcept {
-  if (!os::rename_file(successor_path().c_str(), real_path_.c_str())) return fail(os::last_error());
+  if (!os::rename_file(successor_path().c_str(), real_path_.c_str())) return give_up_limit(os::last_error());
   current_ = std::exchange(successor_, {});
   is_successor_ready_ = false;
 }

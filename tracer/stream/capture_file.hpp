@@ -19,8 +19,9 @@ class CaptureFile {
  public:
   using Bytes = std::span<const std::byte>;
 
-  /// A limit of 0 is none.
-  void open(os::File file, std::string_view path, std::uint64_t limit_bytes) noexcept;
+  void open(os::File file, std::string_view path) noexcept;
+  /// Of the open file. 0 is none.
+  void set_limit(std::uint64_t bytes) noexcept;
   void close() noexcept;
   explicit operator bool() const noexcept { return static_cast<bool>(current_.file); }
   /// Why the file is cut short; null if it is not.
@@ -47,6 +48,9 @@ class CaptureFile {
 
   [[nodiscard]] os::Path successor_path() const noexcept { return os::Path(real_path_.view(), ".next"); }
   void hand_over() noexcept;
+  void drop_successor() noexcept;
+  /// Trouble with the successor is no reason to cut the capture.
+  void give_up_limit(const char* cause) noexcept;
   void fail(const char* cause) noexcept;
 
   Part current_;

@@ -18,7 +18,7 @@ constexpr std::size_t kDefinitionsChunkBytes = 256 << 10;
 
 std::uint64_t Drain::now_ns() const noexcept { return os::monotonic_ns() - session_.start_ns; }
 
-void Drain::write_to(os::File file, std::string_view path, std::uint64_t limit_bytes) noexcept {
+void Drain::write_to(os::File file, std::string_view path) noexcept {
   // Recording is lossless with no file only where the game began so, for this very file.
   const bool has_everything = !file_ && session_.recording == Recording::lossless;
   if (!has_everything) {
@@ -26,7 +26,7 @@ void Drain::write_to(os::File file, std::string_view path, std::uint64_t limit_b
     flush();
     write_to_file(writer_.write(ChunkKind::end, format::bytes_of(format::End{now_ns(), format::Ending::detached})));
   }
-  file_.open(std::move(file), path, limit_bytes);
+  file_.open(std::move(file), path);
   write_beginning(&CaptureFile::write);
   update_recording();
   if (has_everything || !session_.has_history) return;

@@ -23,8 +23,10 @@ class Drain {
 
   Server& server() noexcept { return server_; }
 
-  /// Ends the file that is being written, if any, and starts this one. A limit of 0 is none.
-  void write_to(os::File file, std::string_view path, std::uint64_t limit_bytes = 0) noexcept;
+  /// Ends the file that is being written, if any, and starts this one.
+  void write_to(os::File file, std::string_view path) noexcept;
+  /// Makes the file that is being written a flight recorder. 0 is no limit.
+  void limit_file(std::uint64_t bytes) noexcept { file_.set_limit(bytes); }
   /// Why the file is cut short; null if it is not.
   [[nodiscard]] const char* file_error() const noexcept { return file_.error(); }
 

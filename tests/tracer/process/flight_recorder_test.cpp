@@ -29,8 +29,12 @@ TEST_F(FlightRecorder, AKilledGameLeavesItsRecentHistoryAndEveryLiveBlock) {
 }
 
 TEST_F(FlightRecorder, ALinkedGameKeepsItsFileThoughItChangesFolder) {
+  constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
+  box.write("run.hwcap", "");
+  fs::permissions(box.path("run.hwcap"), kPrivate);
   expect_status(0, linked("play_long"),
                 {{"HEAPWRIGHT_CAPTURE", "run.hwcap"}, {"HEAPWRIGHT_FLIGHT_RECORDER_MIB", "12"}});
+  EXPECT_EQ(fs::status(box.path("run.hwcap")).permissions(), kPrivate);
   EXPECT_LE(fs::file_size(box.path("run.hwcap")), 12 << 20);
   expect_whole_state(load());
 }
@@ -44,6 +48,14 @@ TEST_F(FlightRecorder, LiveBlocksThatDoNotFitAreKeptAndTheUserIsTold) {
   const Outcome outcome = expect_status(0, under({"run", "--no-malloc", "--flight-recorder", "1"}, linked("hoard")));
   EXPECT_THAT(outcome.err, HasSubstr("passes its limit of 1 MiB"));
   EXPECT_EQ(totals_of(load(), "hoard").live_blocks, 500'000);
+}
+
+TEST_F(FlightRecorder, WithNoRoomForASuccessorTheCaptureStaysComplete) {
+  fs::create_directory(box.path("run.hwcap.next"));
+  const Outcome outcome =
+      expect_status(0, under({"run", "--no-malloc"}, linked("hoard")), {{"HEAPWRIGHT_FLIGHT_RECORDER_MIB", "1"}});
+  EXPECT_THAT(outcome.err, HasSubstr(".next file beside it: Is a directory"));
+  EXPECT_TRUE(load().status().is_complete());
 }
 
 TEST_F(FlightRecorder, ADeviceIsNeverReplaced) {

@@ -51,7 +51,7 @@ struct Config {
   std::optional<Mode> mode{};
   /// Write a capture to this file from now on.
   std::optional<std::string_view> capture_path{};
-  /// Keep captures that begin from now on within this size, by dropping their oldest events; 0 for no limit.
+  /// Keep the capture within this size, by dropping its oldest events; 0 for no limit.
   std::optional<std::uint32_t> flight_recorder_mib{};
   /// Accept viewers of the same user.
   std::optional<bool> listen{};
