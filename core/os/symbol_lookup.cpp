@@ -44,19 +44,27 @@ SymbolLookup* next_dlsym() noexcept {
   return next = reinterpret_cast<SymbolLookup*>(innermost(RTLD_NEXT, "dlsym"));
 }
 
-bool is_relative_handle(void* handle) noexcept { return handle == RTLD_NEXT; }
+bool depends_on_asker(void* handle, const void* caller) noexcept {
+  if (handle != RTLD_NEXT) return false;
+  const auto calling = find_loaded_object(reinterpret_cast<std::uintptr_t>(caller));
+  return !calling || *calling->name != '\0';
+}
 
-void* definition_elsewhere(const char* name, const void* caller) noexcept {
+void* definition_for(const char* name, const void* caller) noexcept {
   void* function = next_dlsym()(RTLD_NEXT, name);
   const auto calling = find_loaded_object(reinterpret_cast<std::uintptr_t>(caller));
   if (function == nullptr && calling) function = definition_seen_by(calling->name, name);
+  // The search may have cleared the error.
+  return function != nullptr ? function : next_dlsym()(RTLD_NEXT, name);
+}
+
+void* definition_elsewhere(const char* name, const void* caller) noexcept {
+  void* function = definition_for(name, caller);
   for (int index = 0; function == nullptr; ++index) {
     ModuleByIndex module{index};
     if (!module.find()) break;
     function = definition_seen_by(module.name.c_str(), name);
   }
-  // The search may have cleared the error.
-  if (function == nullptr) next_dlsym()(RTLD_NEXT, name);
   return function;
 }
 
@@ -66,10 +74,13 @@ void keep_loaded(const void* address) noexcept {
   }
 }
 
-bool is_in_calling_library(const void* address) noexcept {
+std::uintptr_t module_key(const void* address) noexcept {
   const auto module = find_loaded_object(reinterpret_cast<std::uintptr_t>(address));
-  const auto own = find_loaded_object(reinterpret_cast<std::uintptr_t>(&definition_seen_by));
-  return module && own && module->load_bias == own->load_bias;
+  return module ? module->range.begin : 0;
+}
+
+bool is_in_calling_library(const void* address) noexcept {
+  return module_key(address) == module_key(reinterpret_cast<const void*>(&definition_seen_by));
 }
 
 }  // namespace heapwright::os

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 // For a library that stands in front of dlsym, and of functions whose own library may be loaded late or never.
 namespace heapwright::os {
 
@@ -8,15 +10,21 @@ using SymbolLookup = void*(void* handle, const char* name);
 /// The dlsym that comes after the calling library's own.
 SymbolLookup* next_dlsym() noexcept;
 
-/// Whether dlsym's answer for this handle depends on who asks.
-bool is_relative_handle(void* handle) noexcept;
+/// Whether dlsym would answer otherwise if the calling library asked in the place of `caller`, other than by passing
+/// over that library.
+bool depends_on_asker(void* handle, const void* caller) noexcept;
 
-/// A definition outside the calling library, even one that only a plugin can see; null if there is none, and then
-/// dlerror() says so. The module that holds `caller` is asked before other plugins.
+/// The definition that the module which holds `caller` would find if the calling library had none; null if there is
+/// none, and then dlerror() says so.
+void* definition_for(const char* name, const void* caller) noexcept;
+/// Likewise, or else one that only another plugin can see: after a tail call, `caller` is in the wrong module.
 void* definition_elsewhere(const char* name, const void* caller) noexcept;
 
 /// The module that holds this address is never unloaded from now on.
 void keep_loaded(const void* address) noexcept;
+
+/// The same for all addresses in one module; 0 for an address in none.
+std::uintptr_t module_key(const void* address) noexcept;
 
 bool is_in_calling_library(const void* address) noexcept;
 

@@ -100,23 +100,28 @@ void* hook_for(HookKind kind, void* function) noexcept {
   return kind == HookKind::swap ? Hooks<HookKind::swap>::of(function) : Hooks<HookKind::lookup>::of(function);
 }
 
-void* look_up_hooked(void* handle, const char* name) {
+/// dlsym jumps here, so the return address is its caller's.
+[[gnu::noinline]] void* look_up_hooked(void* handle, const char* name) {
   void* function = os::next_dlsym()(handle, name);
   // A program that probes for a library must not find it in this file's exports.
-  if (os::is_in_calling_library(function)) function = os::definition_elsewhere(name, nullptr);
+  if (os::is_in_calling_library(function)) function = os::definition_for(name, __builtin_return_address(0));
   return hook_for(hook_kind_of(name), function);
 }
 
-Word call_linked(HookKind kind, const char* name, std::atomic<void*>& known, const void* caller, Word a, Word b, Word c,
+/// Two plugins may each link to a library of their own that has the function.
+struct LastLink {
+  std::uintptr_t calling_module;
+  void* function;
+};
+
+Word call_linked(HookKind kind, const char* name, LastLink& last, const void* caller, Word a, Word b, Word c,
                  Word d) noexcept {
-  void* function = known;
-  if (function == nullptr) {
-    function = os::definition_elsewhere(name, caller);
-    if (function == nullptr) return 0;
-    os::keep_loaded(function);
-    known = function;
+  if (const std::uintptr_t module = os::module_key(caller); last.function == nullptr || module != last.calling_module) {
+    last = {module, os::definition_elsewhere(name, caller)};
+    if (last.function == nullptr) return 0;
+    os::keep_loaded(last.function);
   }
-  return call_hooked(kind, function, a, b, c, d);
+  return call_hooked(kind, last.function, a, b, c, d);
 }
 
 }  // namespace
@@ -124,16 +129,17 @@ Word call_linked(HookKind kind, const char* name, std::atomic<void*>& known, con
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-#define HEAPWRIGHT_EXPORT(kind, function)                                                          \
-  HEAPWRIGHT_TRACER_API Word function(Word a, Word b, Word c, Word d) noexcept {                   \
-    static constinit std::atomic<void*> known = nullptr;                                           \
-    return call_linked(HookKind::kind, #function, known, __builtin_return_address(0), a, b, c, d); \
+#define HEAPWRIGHT_EXPORT(kind, function)                                                         \
+  HEAPWRIGHT_TRACER_API Word function(Word a, Word b, Word c, Word d) noexcept {                  \
+    static constinit thread_local LastLink last [[gnu::tls_model("initial-exec")]]{};             \
+    return call_linked(HookKind::kind, #function, last, __builtin_return_address(0), a, b, c, d); \
   }
 HEAPWRIGHT_HOOKED_FUNCTIONS(HEAPWRIGHT_EXPORT)
 
 // The loader takes the asker from the return address, so this must end in a jump. The file is always optimised.
 HEAPWRIGHT_TRACER_API void* dlsym(void* handle, const char* name) {
-  const bool is_hooked = !os::is_relative_handle(handle) && hook_kind_of(name) != HookKind::none;
+  const bool is_hooked =
+      hook_kind_of(name) != HookKind::none && !os::depends_on_asker(handle, __builtin_return_address(0));
   return (is_hooked ? look_up_hooked : os::next_dlsym())(handle, name);
 }
 }

@@ -8,6 +8,13 @@ void leak_a_block(std::size_t size) {
   block = nullptr;
 }
 
+// It stands for a graphics library that only this copy of the plugin can see.
+int SDL_Flip() {  // NOLINT(readability-identifier-naming)
+  static int flips = 0;
+  return ++flips;
+}
+int present() { return SDL_Flip(); }
+
 int* make_one() { return new int; }
 int* make_many() { return new int[3]; }
 void drop_one(int* one) { delete one; }

@@ -26,6 +26,13 @@ SCENARIO(plugins_leak_in_turn) {
   REQUIRE(entries[1] == entries[2]);
 }
 
+SCENARIO(plugins_present_in_turn) {
+  const auto present = [](const char* plugin) {
+    return reinterpret_cast<int (*)()>(dlsym(dlopen(plugin, RTLD_NOW), "present"))();
+  };
+  REQUIRE(present("./a.so") == 1 && present("./b.so") == 1 && present("./a.so") == 2);
+}
+
 void* volatile font_pattern;
 
 SCENARIO(keep_a_font_pattern) {

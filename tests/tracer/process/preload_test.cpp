@@ -40,6 +40,12 @@ TEST_F(Preload, BlocksMayPassBetweenAPrivateCxxRuntimeAndAPluginButThePluginsOwn
   EXPECT_THAT(faults_in(load()), ElementsAre("mismatched-release 12@0", "mismatched-release 4@0"));
 }
 
+TEST_F(Preload, EachPluginsSwapReachesItsOwnLibrary) {
+  for (const char* name : {"a.so", "b.so"}) box.write(name, read_file(built("tests/lib/libengine_plugin.so")));
+  expect_status(0, under({"run"}, unmodified("plugins_present_in_turn")));
+  EXPECT_EQ(load().head().frame(), 3);
+}
+
 TEST_F(Preload, EachLeakNamesItsOwnPluginThoughTheyHadOneAddress) {
   for (const char* name : {"a.so", "b.so"}) box.write(name, read_file(built("tests/lib/libengine_plugin.so")));
   expect_status(0, under({"run"}, unmodified("plugins_leak_in_turn")));
