@@ -1,11 +1,18 @@
 #include <memory>
 
 #include "alloc/c/handles.hpp"
+#include "heapwright/annotations.h"
 
 namespace heapwright::c {
 namespace {
 
 constinit thread_local hw_status last_status = HW_OK;
+
+// Every part of the interface needs this file, and these bring in every other. So where several modules link the
+// library, the one whose exports win has them all, and no handle meets another module's table.
+[[gnu::used]] constexpr auto* kHeapPart = &hw_heap_create;
+[[gnu::used]] constexpr auto* kPoolPart = &hw_pool_create_with;
+[[gnu::used]] constexpr auto* kAnnotationPart = &hw_annotated_heap_create;
 
 /// Tags without a scope. It has no destructor, so a thread pays nothing for it when it ends.
 struct TagStack {

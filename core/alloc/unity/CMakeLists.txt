@@ -25,7 +25,9 @@ function(heapwright_unity_plugin target allocators)
   else()
     set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
     # Never unloaded, because threads that have used a heap run its code when they end.
-    target_link_options(${target} PRIVATE LINKER:--version-script=${exports},-z,defs,-z,nodelete,--gc-sections)
+    # Its own calls stay with its own handles, even in a player that exports the same interface.
+    target_link_options(${target} PRIVATE
+                        LINKER:--version-script=${exports},-z,defs,-z,nodelete,--gc-sections,-Bsymbolic-functions)
     set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports} INSTALL_RPATH "$ORIGIN")
   endif()
   install(TARGETS ${target} DESTINATION ${plugin_destination})
