@@ -69,6 +69,13 @@ TEST_F(ReportCommand, APointAndFiltersNarrowIt) {
   expect_refusal({"report", "game.hwcap", "--heap", "adio"}, "adio");
 }
 
+TEST_F(ReportCommand, AMarkThatIsTheLastEventKeepsItsOwnTime) {
+  source.mark("early");
+  source.wait(5'000'000'000);
+  source.end();
+  EXPECT_EQ(report({"--at", "early"}, ".processes[0] | [.at.time_ns < 1e9, .duration_ns >= 5e9]"), "[true,true]");
+}
+
 TEST_F(ReportCommand, InAGapNoFigureIsInvented) {
   source.begin_gap();
   source.end_gap();

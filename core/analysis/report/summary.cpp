@@ -30,7 +30,7 @@ Summary summarise(const Capture& capture, const SummaryQuery& query, const Progr
   const State& state = cursor.seek(range.to, part_of(progress, 0, seek_share));
 
   Summary summary{.query = query,
-                  .time_ns = range.to == capture.whole().to ? capture.end_ns() : state.time_ns(),
+                  .time_ns = query.point == "end" ? capture.end_ns() : state.time_ns(),
                   .frame = state.frame(),
                   .is_known = state.is_known(),
                   .has_missed_events = state.has_missed_events()};
