@@ -12,6 +12,7 @@ class ModuleFile {
   ModuleFile& operator=(const ModuleFile&) = delete;
   ~ModuleFile();
 
+  [[nodiscard]] bool is_readable() const noexcept { return !bytes_.empty(); }
   /// Whether it needs such a symbol from another module.
   [[nodiscard]] bool imports_symbol_starting(std::string_view prefix) const noexcept;
   /// Whether the text is among its read-only data or the names of its dynamic symbols.

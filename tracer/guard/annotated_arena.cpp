@@ -104,7 +104,12 @@ void AnnotatedArena::allocate(std::uintptr_t address, std::size_t size, std::siz
   if (!is_possible(address, size)) return;
   if (const SlotId earlier = index_.find(address); earlier != SlotId{}) {
     // A linear allocator gives a request for nothing the address of the next block.
-    if (is_pool() || slab()[earlier].extent != 0) doubt(Doubt::still_live, address);
+    if (is_pool() || slab()[earlier].extent != 0) {
+      doubt(Doubt::still_live, address);
+    } else {
+      if (displaced_.size() == kRememberedReleases) displaced_.erase(displaced_.begin());
+      static_cast<void>(displaced_.push_back(address));
+    }
     retire(earlier, stack);
   }
   if (!slab().reserve(1) || !index_.make_room()) return doubt(Doubt::no_memory, address);
@@ -143,6 +148,10 @@ bool AnnotatedArena::release(std::uintptr_t address, format::StackId stack) noex
       retire(id, stack);
       return true;
     }
+    if (const std::uintptr_t* empty = std::ranges::find(displaced_, address); empty != displaced_.end()) {
+      displaced_.erase(empty);
+      return true;
+    }
   }
   return refuse(address, {stack, format::Trigger::release});
 }
@@ -175,6 +184,7 @@ void AnnotatedArena::reset() noexcept {
   counter(format::Counter::releases) += live_blocks;
   live_blocks = live_bytes = live_slots = live_checksum = 0;
   index_.clear_and_fit();
+  displaced_.resize(0);
   slab().clear();
   ring.plain(format::EventKind::reset, stamp());
 }

@@ -41,6 +41,8 @@ class AnnotatedArena : public Ledger {
   void doubt(Doubt which, std::uintptr_t address) noexcept;
 
   SlotIndex index_{slab()};
+  /// The latest blocks of no bytes whose address another block has taken. Each may still be released once.
+  MappedArray<std::uintptr_t> displaced_;
   const std::size_t granule_bytes_;
   std::array<bool, 3> has_doubted_{};
   /// A block could not be entered, so its release will be no fault of the game's.

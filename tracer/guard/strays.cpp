@@ -128,7 +128,8 @@ void explain_bad_access(std::uintptr_t address, bool is_unmapped, const Visit& v
   };
   const auto blame_tombstone = [&](const Ledger& ledger) {
     const auto covers = [=](const Released& entry) { return address - entry.address < entry.size; };
-    const Released* old = is_explained ? nullptr : ledger.released.find(covers);
+    // An annotated allocator's addresses may be only names.
+    const Released* old = is_explained || ledger.is_annotated() ? nullptr : ledger.released.find(covers);
     if (old != nullptr) report(ledger, about_tombstone(*old), FaultKind::use_after_release);
   };
   registry::for_each(blame_guard_page, kPatienceNs);

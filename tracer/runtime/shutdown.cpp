@@ -20,8 +20,12 @@ constinit std::atomic<std::uint32_t> ending_process = 0;
 constinit std::atomic<const ThreadState*> ending_thread = nullptr;
 constinit std::atomic<bool> has_ended = false;
 
-/// The child of a vfork, or of a fork that ran no handlers, must leave its parent's session alone.
-bool owns_session() noexcept { return runtime.session != nullptr && os::this_process_id() == runtime.pid; }
+/// The child of a vfork must leave its parent's session alone. That of a fork that ran no handlers gets its own now.
+bool owns_session() noexcept {
+  if (runtime.session == nullptr) return false;
+  if (is_in_parents_session()) const Entry moves_to_own_session;
+  return os::this_process_id() == runtime.pid;
+}
 
 /// True for the first thread that gets here. Another waits for it, because its own next step ends the process.
 bool begin_ending() noexcept {

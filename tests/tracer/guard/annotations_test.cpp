@@ -30,6 +30,15 @@ TEST_F(Annotations, CorrectUseOfMemoryThatCannotBeTouchedIsClean) {
   EXPECT_THAT(faults(), IsEmpty());
 }
 
+TEST_F(Annotations, AnEmptyBlockThatSharesItsAddressIsReleasedOnce) {
+  AnnotatedHeap stack({.name = "stack"});
+  stack.note_allocation(unmapped(0), 0);
+  stack.note_allocation(unmapped(0), 16);
+  EXPECT_TRUE(stack.note_release(unmapped(0)) && stack.note_release(unmapped(0)));
+  EXPECT_THAT(faults(), IsEmpty());
+  EXPECT_FALSE(stack.note_release(unmapped(0)));
+}
+
 TEST_F(Annotations, BadReleasesAreRefusedAndNamed) {
   AnnotatedHeap heap({.name = "level"});
   AnnotatedPool pool({.name = "actors", .object_bytes = 48});

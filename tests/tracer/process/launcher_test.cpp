@@ -114,7 +114,8 @@ TEST_F(Launcher, FollowedChildrenOfAForkEachGetAWholeCapture) {
 }
 
 TEST_F(Launcher, AFaultInAChildIsAFindingWhetherItIsFollowedOrNot) {
-  for (const char* scenario : {"child_overflows", "child_overflows_and_crashes", "child_without_handlers_overflows"}) {
+  for (const char* scenario : {"child_overflows", "child_overflows_and_crashes", "child_without_handlers_overflows",
+                               "child_without_handlers_overflows_and_never_allocates"}) {
     expect_status(1, under({"check", "--follow-children"}, unmodified(scenario)));
     expect_status(1, under({"check", "--junit", "junit.xml"}, unmodified(scenario)));
     EXPECT_THAT(box.read("junit.xml"), testing::AllOf(HasSubstr("777-byte block"), HasSubstr("keep_blocks")));

@@ -197,6 +197,16 @@ SCENARIO(child_without_handlers_overflows) {
   REQUIRE(status_of(child) == 0);
 }
 
+SCENARIO(child_without_handlers_overflows_and_never_allocates) {
+  keep_blocks();
+  const pid_t child = fork_by_system_call();
+  if (child == 0) {
+    kept_blocks[0][777] = 0;
+    _exit(0);
+  }
+  REQUIRE(status_of(child) == 0);
+}
+
 SCENARIO(child_overflows_and_crashes) {
   const pid_t child = fork();
   if (child == 0) overflow_then_crash();
