@@ -58,7 +58,8 @@ void run_and_judge(analysis::Gate& gate, const Arguments& arguments, std::vector
   for (const std::string& blind_spot : result.blind_spots) gate.note_unseen(blind_spot);
   for (const LaunchedCapture& capture : result.captures) {
     try {
-      OpenCapture open(capture.path, arguments);
+      // The cap on memory is for files from elsewhere.
+      OpenCapture open(capture.path, arguments, {.limits = {.memory_bytes = UINT64_MAX}});
       if (result.captures.size() > 1) print_to_stderr(process_heading(open.capture.definitions()));
       print_to_stderr(judge(gate, open, capture.is_main_process, true));
       if (!scratch) store_names(open.symbols, capture.path);

@@ -46,7 +46,7 @@ std::vector<analysis::SiteTotals> sites_at(const analysis::Capture& capture, con
 }
 
 std::string diff_text(const Comparison& comparison, std::size_t top, std::size_t depth) {
-  const auto [changes, blocks, bytes] = comparison.at_depth(depth);
+  const auto [changes, blocks, bytes, builds_differ, guessed_stacks] = comparison.at_depth(depth);
   if (changes.empty()) return "no site has changed.\n";
   std::vector<analysis::TableRow> rows{{"bytes", "blocks", "in", "site", ""}};
   std::size_t left_out = 0;
@@ -65,12 +65,14 @@ std::string diff_text(const Comparison& comparison, std::size_t top, std::size_t
   return fmt::format("{} and {} blocks, at {}\n\n{}{}", signed_text(bytes, analysis::bytes_text),
                      signed_text(blocks, analysis::count_text), analysis::counted(changes.size(), "site"),
                      analysis::table_text(">><<<", rows),
-                     left_out != 0 ? "  and " + analysis::counted(left_out, "smaller change") + '\n' : "");
+                     left_out != 0 ? "  and " + analysis::counted(left_out, "smaller change") + '\n' : "") +
+         (builds_differ ? "The builds differ, so a function's lines are added up under the one with the most bytes.\n"
+                        : "");
 }
 
 std::string diff_json(const Comparison& comparison, const Caveats& caveats) {
   analysis::JsonDocument document = caveats.json("diff");
-  const auto [changes, blocks, bytes] = comparison.at_depth(SIZE_MAX);
+  const auto [changes, blocks, bytes, builds_differ, guessed_stacks] = comparison.at_depth(SIZE_MAX);
   document.set("blocks", blocks);
   document.set("bytes", bytes);
   document.add_list("sites");
@@ -110,6 +112,10 @@ int diff(const Arguments& arguments) {
   const std::string text = diff_text(comparison, top, depth);
   if (second) {
     caveats.add_capture(second->capture, arguments.files[1] + ": ");
+    if (const std::size_t guessed = comparison.at_depth(depth).guessed_stacks; guessed != 0) {
+      caveats.add("stacks that only one build has were taken for others with a tail call: " +
+                  analysis::count_text(guessed));
+    }
     // Sites without names are matched by offset, which another build changes.
     for (const OpenCapture* open : {&first, &last}) {
       for (const std::string& note : open->symbols.notes()) caveats.add(note);

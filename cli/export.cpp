@@ -58,6 +58,12 @@ int export_capture(const Arguments& arguments) {
   OpenCapture open(arguments.files[0], arguments, {.keeps_timelines = format == "trace-event"});
   Caveats caveats;
   caveats.add_capture(open.capture);
+  if (format == "trace-event") {
+    if (const std::uint64_t run = open.capture.frames().frames_per_entry; run > 1) {
+      caveats.add("only the busiest of each " + std::to_string(run) + " frames is in it");
+    }
+    if (open.capture.has_dropped_marks()) caveats.add("after 65,536 marks, only the first of each name is in it");
+  }
   const analysis::ExportSource source{
       open.capture, [&open](analysis::StackId stack) { return open.symbols.user_frames(stack); }, caveats.notes()};
 

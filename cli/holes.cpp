@@ -158,6 +158,11 @@ int holes(const Arguments& arguments) {
     if (!matcher.takes_allocator(heap.id) || definitions.allocator(heap.id)->is_pool() || heap.is_summary) continue;
     if (heap.destroyed_ns && newest[heap.family] != heap.id) continue;
     heaps.push_back(find_holes(state, definitions, heap.id, stack_merger(open.symbols, depth)));
+    if (std::ranges::any_of(heap.arenas, [&](analysis::ArenaId id) { return state.arena(id)->is_shard; })) {
+      caveats.add(
+          allocator_text(heap.id, definitions) +
+          " lends spans to its threads; their edges count as splits, though an empty span goes back when needed");
+    }
     if (heap.is_annotated) {
       const bool has_map = heaps.back().free.is_known;
       caveats.add(fmt::format("{} is annotated, {}", allocator_text(heap.id, definitions),

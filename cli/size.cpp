@@ -33,9 +33,8 @@ std::string heap_sizes_text(const Sizes& sizes) {
   std::vector<analysis::TableRow> rows{{"heap", "capacity", "peak used", "minimum bytes",
                                         fmt::format("with {:g}% headroom", sizes.headroom_percent), "", ""}};
   for (const analysis::HeapSize& heap : sizes.heaps) {
-    const analysis::AllocatorState* state = sizes.capture.head().allocator(heap.allocator);
     rows.push_back({analysis::printable(sizes.name(heap.allocator)),
-                    state != nullptr ? bytes_text(state->capacity_bytes) : "", bytes_text(heap.peak_used_bytes),
+                    heap.capacity_bytes ? bytes_text(*heap.capacity_bytes) : "", bytes_text(heap.peak_used_bytes),
                     exact(heap.minimum_bytes), exact(heap.recommended_bytes),
                     heap.recommended_bytes ? "= " + bytes_text(*heap.recommended_bytes) : "",
                     heap.heaps > 1 ? fmt::format("for each of the {} of this name", heap.heaps) : ""});

@@ -95,6 +95,9 @@ struct AllocatorRow {
   bool is_destroyed = false;
   /// The game's own allocator: it is not timed, and its free space is only the gaps between the blocks that it reports.
   bool is_annotated = false;
+  /// A gap hid the peak, or some of the counts.
+  bool peak_is_lower_bound = false;
+  bool counts_are_lower_bound = false;
   std::uint64_t live_bytes = 0;
   std::uint64_t live_blocks = 0;
   std::uint64_t held_blocks = 0;

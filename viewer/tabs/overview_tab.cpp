@@ -59,6 +59,11 @@ Cell warned_name_cell(const AllocatorRow& row) {
   return cell;
 }
 
+Cell at_least_if(bool is_lower_bound, Cell cell) {
+  cell.is_lower_bound = is_lower_bound;
+  return cell;
+}
+
 std::vector<Cell> heap_cells(const Ui& ui, std::size_t index) {
   const AllocatorRow& row = (*ui.scene.allocators)[index];
   const auto& free = ui.scene.overview->free_space[index];
@@ -70,18 +75,21 @@ std::vector<Cell> heap_cells(const Ui& ui, std::size_t index) {
   return if_known(row, {warned_name_cell(row), usage_cell(row),
                         lacks_capacity(row) ? unknown_cell() : number(row.capacity, Unit::bytes),
                         number(row.live_bytes, Unit::bytes),
-                        ui.has_range() ? number(row.change, Unit::bytes_change) : number(row.peak, Unit::bytes),
+                        ui.has_range() ? number(row.change, Unit::bytes_change)
+                                       : at_least_if(row.peak_is_lower_bound, number(row.peak, Unit::bytes)),
                         of_free_space(&OverviewScene::FreeSpace::fragmentation, Unit::fraction),
                         of_free_space(&OverviewScene::FreeSpace::largest_bytes, Unit::bytes), number(row.live_blocks),
-                        number(row.allocations)});
+                        at_least_if(row.counts_are_lower_bound, number(row.allocations))});
 }
 
 std::vector<Cell> pool_cells(const Ui& ui, std::size_t index) {
   const AllocatorRow& row = (*ui.scene.allocators)[index];
-  return if_known(row, {warned_name_cell(row), usage_cell(row), number(row.capacity), number(row.live_blocks),
-                        ui.has_range() ? number(row.change, Unit::count_change) : number(row.peak),
-                        number(row.object_bytes, Unit::bytes), number(row.growths),
-                        number(row.failures, Unit::count, color::kWarning), number(row.allocations)});
+  return if_known(
+      row,
+      {warned_name_cell(row), usage_cell(row), number(row.capacity), number(row.live_blocks),
+       ui.has_range() ? number(row.change, Unit::count_change) : at_least_if(row.peak_is_lower_bound, number(row.peak)),
+       number(row.object_bytes, Unit::bytes), number(row.growths), number(row.failures, Unit::count, color::kWarning),
+       at_least_if(row.counts_are_lower_bound, number(row.allocations))});
 }
 
 void draw_heap_table(const Ui& ui, Rect area, bool has_any) {

@@ -33,6 +33,8 @@ struct Cell {
   Keep keep = Keep::both_ends;
   /// Puts a tilde before the number.
   bool is_approximate = false;
+  /// Puts "at least" before it, as a sign.
+  bool is_lower_bound = false;
   /// Draws a bar, filled to this fraction, before the number.
   std::optional<double> bar;
   Color bar_color = color::kUsed;

@@ -32,8 +32,8 @@ std::string font_file(const char* description) {
 
 void build_fonts() {
   // Latin, Greek, Cyrillic, punctuation, the minus sign and the replacement character.
-  static constexpr std::array<ImWchar, 11> kGlyphs{0x20,   0x17F,  0x370,  0x45F,  0x2010, 0x203A,
-                                                   0x2212, 0x2212, 0xFFFD, 0xFFFD, 0};
+  static constexpr std::array<ImWchar, 13> kGlyphs{0x20,   0x17F,  0x370,  0x45F,  0x2010, 0x203A, 0x2212,
+                                                   0x2212, 0x2265, 0x2265, 0xFFFD, 0xFFFD, 0};
   ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
   atlas.Clear();
   atlas.FontBuilderIO = ImGuiFreeType::GetBuilderForFreeType();

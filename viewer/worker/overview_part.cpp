@@ -22,6 +22,8 @@ AllocatorRow allocator_row(const Context& context, const analysis::AllocatorStat
           .is_known = now.is_known() && (earlier == nullptr || earlier->is_known()),
           .is_destroyed = now.destroyed_ns.has_value(),
           .is_annotated = info.is_annotated,
+          .peak_is_lower_bound = now.peak_is_lower_bound,
+          .counts_are_lower_bound = now.counts_are_lower_bound,
           .live_bytes = now.live_bytes,
           .live_blocks = now.live_blocks,
           .held_blocks = now.held_blocks,

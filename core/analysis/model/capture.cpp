@@ -111,6 +111,8 @@ void Capture::note_landmark(const Event& event) {
     const bool is_first = !definitions().name(name).empty() && marked_names_.insert(name).second;
     if (is_first || marks_.size() < kMarksKept) {
       marks_.push_back({name, head_.position(), head_.time_ns(), head_.frame()});
+    } else {
+      has_dropped_marks_ = true;
     }
   } else if (event.kind == EventKind::frame && options_.keeps_timelines) {
     const AllocatorState& all = head_.all();

@@ -57,6 +57,7 @@ class Capture {
 
   /// In order: the first 65,536, and after those the first of each name.
   [[nodiscard]] const std::vector<Mark>& marks() const noexcept { return marks_; }
+  [[nodiscard]] bool has_dropped_marks() const noexcept { return has_dropped_marks_; }
   [[nodiscard]] const Timelines& timelines() const noexcept { return timelines_; }
   [[nodiscard]] const FrameLog& frames() const noexcept { return frames_; }
   /// Kept only until the first frame ends.
@@ -99,6 +100,7 @@ class Capture {
   State head_;
   std::vector<IndexEntry> index_;
   std::vector<Mark> marks_;
+  bool has_dropped_marks_ = false;
   absl::flat_hash_set<NameId> marked_names_;
   Timelines timelines_;
   FrameLog frames_;

@@ -55,7 +55,8 @@ Position resolve_mark(const Capture& capture, std::string_view text) {
   }
   if (seen != 0) {
     throw BadQuery(
-        fmt::format("{} has {} named {}, counted from 1", capture.name(), counted(seen, "mark"), in_quotes(name)));
+        fmt::format("{} has {} named {}, counted from 1{}", capture.name(), counted(seen, "mark"), in_quotes(name),
+                    capture.has_dropped_marks() ? ", among the first 65,536; later ones cannot be named" : ""));
   }
   throw BadQuery(fmt::format("{} has no mark {} ({}); a point can also be frame:N, a time such as 12.5s, peak or end",
                              capture.name(), in_quotes(name), choices_text(names)));

@@ -54,6 +54,8 @@ struct AllocatorState : Totals {
   std::optional<std::uint64_t> destroyed_ns;
   /// It was destroyed long ago or in a gap, and only its totals are left: no blocks, regions or latencies.
   bool is_summary = false;
+  /// It was destroyed and the game has gone on, so the blocks that it still had count as live at no site.
+  bool is_bygone = false;
   /// A gap hid the peak, or some of the counts, for good.
   bool peak_is_lower_bound = false;
   bool counts_are_lower_bound = false;
@@ -96,7 +98,7 @@ struct Site {
   std::uint64_t peak_blocks = 0;
   std::uint64_t min_size = UINT64_MAX;
   std::uint64_t max_size = 0;
-  /// The part of live_bytes whose allocator has been destroyed.
+  /// The part of live_bytes whose allocator has been destroyed since the last frame or mark, as at exit.
   std::uint64_t abandoned_bytes = 0;
   /// For State::bytes_at_peak: the share that it had of the peak at `noted_peak`.
   std::uint64_t noted_bytes = 0;
@@ -314,9 +316,11 @@ class State {
   void lose_arena(ArenaId id);
   void note_arena_gone(std::uint32_t allocator_index);
   [[nodiscard]] std::uint64_t stored_blocks_of(const AllocatorState& allocator) const;
+  void let_go(AllocatorState& destroyed);
   void summarise_old_allocators();
   void begin_gap();
   void end_gap();
+  void move_peaks_out_of_gap();
 
   Limits limits_;
   Position position_ = 0;
@@ -325,6 +329,7 @@ class State {
   std::uint64_t frame_start_ns_ = 0;
   std::uint64_t previous_frame_start_ns_ = 0;
   bool has_sync_begun_ = false;
+  Position gap_position_ = 0;
   AllocatorState all_;
   std::uint64_t stored_blocks_ = 0;
   std::uint64_t stored_extent_bytes_ = 0;

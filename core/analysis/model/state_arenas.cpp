@@ -30,6 +30,11 @@ std::uint64_t* sum_of(AllocatorState& allocator, Counter counter) {
 }  // namespace
 
 const char* State::apply_global(const Event& event) {
+  if (event.kind == EventKind::mark || (event.kind == EventKind::frame && event.size <= kMaxSyncedCount)) {
+    for (auto newest = destroyed_.rbegin(); newest != destroyed_.rend() && !allocators_[*newest].is_bygone; ++newest) {
+      let_go(allocators_[*newest]);
+    }
+  }
   if (event.kind == kGapEvent) {
     begin_gap();
   } else if (event.kind == EventKind::sync_all_end) {
@@ -205,10 +210,24 @@ std::uint64_t State::stored_blocks_of(const AllocatorState& allocator) const {
   return blocks;
 }
 
+void State::let_go(AllocatorState& destroyed) {
+  if (std::exchange(destroyed.is_bygone, true)) return;
+  for (const ArenaId id : destroyed.arenas) {
+    for (const auto& [address, block] : arenas_.at(id).blocks) {
+      if (!block.is_live()) continue;
+      Site& site = site_to_change(block.site);
+      --site.live_blocks;
+      site.live_bytes -= block.size;
+      site.abandoned_bytes -= block.size;
+    }
+  }
+}
+
 void State::summarise_old_allocators() {
   while (destroyed_.size() > kDestroyedKept || destroyed_blocks_ > destroyed_blocks_budget_) {
     AllocatorState& allocator = allocators_[destroyed_.front()];
     destroyed_.pop_front();
+    let_go(allocator);
     const std::uint64_t blocks = stored_blocks_of(allocator);
     destroyed_blocks_ -= blocks;
     stored_blocks_ -= blocks;
@@ -223,6 +242,7 @@ void State::summarise_old_allocators() {
 // Blocks from before the gap are forgotten at once. So whatever is counted during the sync is truly live, and no peak
 // is ever made of old and new together.
 void State::begin_gap() {
+  if (!all_.waits_for_sync) gap_position_ = position_;
   recent_.arena = nullptr;
   all_.waits_for_sync = all_.has_missed_events = all_.peak_is_lower_bound = all_.counts_are_lower_bound = true;
   has_sync_begun_ = false;
@@ -252,6 +272,20 @@ void State::end_gap() {
   for (const ArenaId id : lost) lose_arena(id);
   all_.waits_for_sync = false;
   restart_extremes(all_);
+  move_peaks_out_of_gap();
+}
+
+// Nothing can be shown of a moment at which only part of the blocks had been sent.
+void State::move_peaks_out_of_gap() {
+  const auto move = [this](Position& peak) {
+    if (peak > gap_position_ || (peak == 0 && gap_position_ == 0)) peak = position_ + 1;
+  };
+  const Position old_peak = all_.peak_position;
+  move(all_.peak_position);
+  for (AllocatorState& allocator : allocators_) move(allocator.peak_position);
+  for (Site& site : sites_) {
+    if (site.noted_peak == old_peak) site.noted_peak = all_.peak_position;
+  }
 }
 
 void State::take_changes(const std::function<void(const AllocatorState&)>& visit) {

@@ -122,7 +122,7 @@ Difference diff_sites(const DiffSide& earlier, const DiffSide& later, SiteMatch 
   const bool builds_differ = match == SiteMatch::by_function &&
                              !has_only_builds_of(earlier.definitions, later.definitions) &&
                              !has_only_builds_of(later.definitions, earlier.definitions);
-  CallPaths gathered(match);
+  CallPaths gathered(builds_differ ? SiteMatch::by_function : SiteMatch::by_line);
   for (const bool is_earlier : {false, true}) {
     const DiffSide& side = is_earlier ? earlier : later;
     // A site with nothing live still shows that its build has the path.
@@ -131,7 +131,9 @@ Difference diff_sites(const DiffSide& earlier, const DiffSide& later, SiteMatch 
   std::vector<CallPath> paths = std::move(gathered).take();
   if (builds_differ) join_tail_calls(paths);
 
-  Difference difference;
+  Difference difference{.builds_differ = builds_differ};
+  difference.guessed_stacks = static_cast<std::size_t>(std::ranges::count_if(
+      paths, [](const CallPath& path) { return path.counts_as != nullptr && path.counts_as != &path; }));
   std::vector<SiteChange>& changes = difference.changes;
   absl::flat_hash_map<std::vector<std::uint32_t>, std::size_t> indices;
   for (const CallPath& path : paths) {

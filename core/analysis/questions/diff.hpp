@@ -39,6 +39,10 @@ struct Difference {
   std::vector<SiteChange> changes;
   std::int64_t blocks = 0;
   std::int64_t bytes = 0;
+  /// If not, sites were matched by line whatever was asked for.
+  bool builds_differ = false;
+  /// Stacks that count as others because a tail call may explain the difference.
+  std::size_t guessed_stacks = 0;
 };
 
 /// Sites whose first `depth` frames match are added up.

@@ -89,7 +89,8 @@ class FrameCounter {
     const std::uint64_t next_frame = open_.frame + 1;
     open_.range.to = position;
     open_.end_ns = time_ns;
-    counts_.add(static_cast<std::uint32_t>(std::min<std::uint64_t>(open_.allocations, UINT32_MAX)));
+    if (!open_.is_partial)
+      counts_.add(static_cast<std::uint32_t>(std::min<std::uint64_t>(open_.allocations, UINT32_MAX)));
     // A heap with the least busy on top.
     std::vector<BusyFrame>& busiest = report_.busiest;
     const IsBusier is_busier{query_.measure};

@@ -61,7 +61,7 @@ template <class Visit>
 void for_each_live_block(const State& state, const Matcher& matcher, Visit visit) {
   for (const auto& [id, arena] : state.arenas()) {
     const AllocatorState& allocator = state.allocators()[arena.allocator_index];
-    if (!matcher.takes_allocator(allocator.id)) continue;
+    if (allocator.is_bygone || !matcher.takes_allocator(allocator.id)) continue;
     for (const auto& [address, block] : arena.blocks) {
       if (block.is_live() && matcher.takes_block(block.tag, block.thread)) visit(allocator, block);
     }

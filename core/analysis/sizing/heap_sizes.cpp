@@ -119,6 +119,12 @@ std::vector<HeapSize> size_heaps(const Capture& capture, const Filter& filter, d
     size.allocator = family;
     ++size.heaps;
     add_caveats(size, capture, id, recording);
+    if (const AllocatorState* state = capture.head().allocator(id)) {
+      size.capacity_bytes = std::max(size.capacity_bytes.value_or(0), state->capacity_bytes);
+      if (state->has_missed_events && state->peak_bytes > recording.script.peak_extent_bytes()) {
+        size.missed_peak_bytes = std::max(size.missed_peak_bytes, state->peak_bytes);
+      }
+    }
     if (recording.script.requests() != 0) scripts.push_back(&recording.script);
   }
 
@@ -127,6 +133,12 @@ std::vector<HeapSize> size_heaps(const Capture& capture, const Filter& filter, d
   for (auto& [family, entry] : families) {
     const double done = 0.3 + share * static_cast<double>(sizes.size());
     HeapSize& size = sizes.emplace_back(std::move(entry.first));
+    if (size.missed_peak_bytes != 0) {
+      size.peak_used_bytes = size.missed_peak_bytes;
+      size.caveats.emplace_back(
+          "its peak lies outside the recorded events, so it has no size; it needs more than that peak");
+      continue;
+    }
     if (entry.second.empty()) {
       size.minimum_bytes = size.recommended_bytes = 0;
       size.is_exhaustive = true;

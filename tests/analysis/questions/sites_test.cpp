@@ -38,6 +38,40 @@ TEST(Sites, RunningTotalsEqualThoseOfAFilteredReplay) {
   }
 }
 
+TEST(Sites, BlocksOfADestroyedHeapAreLiveAtExitButNotOnceTheGameHasGoneOn) {
+  CaptureBuilder builder;
+  const StackId stack = builder.stack({1});
+  for (const std::uint64_t bytes : {1000, 30}) {
+    builder.mark("level");
+    const auto heap = builder.heap("level", 4096);
+    builder.allocate(heap, bytes, stack);
+    builder.close(heap);
+  }
+  const Capture capture = builder.load();
+  for (const Filter& filter : {Filter{}, Filter{.thread = "main"}}) {
+    EXPECT_EQ(site_totals(capture, {0, resolve_point(capture, "level#2")}, filter).at(0).live_bytes, 0);
+    const SiteTotals at_exit = site_totals(capture, capture.whole(), filter).at(0);
+    EXPECT_THAT((std::array{at_exit.live_blocks, at_exit.live_bytes, at_exit.bytes_at_peak}), ElementsAre(1, 30, 1000));
+  }
+}
+
+TEST(Sites, APeakThatASyncBringsLiesWhereTheStateIsKnown) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("heap", 4096);
+  builder.begin_gap();
+  const std::uint64_t block = builder.allocate(heap, 700, builder.stack({1}));
+  builder.end_gap();
+  builder.release(heap, block);
+  const Capture capture = builder.load();
+  for (const AllocatorId peak_of : {AllocatorId{}, heap.id}) {
+    Cursor cursor(capture);
+    const State& state = cursor.seek(resolve_point(capture, "peak", peak_of));
+    EXPECT_TRUE(state.is_known());
+    EXPECT_EQ(state.live_bytes(), 700);
+  }
+  EXPECT_EQ(site_totals(capture, capture.whole()).at(0).bytes_at_peak, 700);
+}
+
 TEST(Sites, FilterByTagThreadAndHeap) {
   CaptureBuilder builder;
   const auto heap = builder.heap("heap", 4096);
@@ -201,7 +235,7 @@ TEST(Diff, MatchesBuildsByFunctionAndFileButOneRunByLine) {
   EXPECT_THAT(diff(SiteMatch::by_function).changes,
               ElementsAre(FieldsAre(false, heap, StackId{2}, 3, 300), FieldsAre(false, heap, StackId{3}, 1, 7),
                           FieldsAre(true, heap, StackId{1}, -2, -50)));
-  EXPECT_THAT(diff(SiteMatch::by_line), FieldsAre(testing::SizeIs(4), 2, 257));
+  EXPECT_THAT(diff(SiteMatch::by_line), FieldsAre(testing::SizeIs(4), 2, 257, false, 0));
 }
 
 TEST(Diff, AllowsForTailCallsButKeepsANewSiteApartFromARemovedOne) {

@@ -164,5 +164,17 @@ TEST(PoolAdvice, CoversThePeakAndFlagsOnlyTheLeak) {
   EXPECT_TRUE(advice[2].only_rises);
 }
 
+TEST(HeapSize, IsNotGivenWhereTheCaptureKnowsOfAHigherPeakThanItSaw) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("level", 1 << 20);
+  builder.begin_gap();
+  builder.release(heap, builder.allocate(heap, 500'000));
+  builder.end_gap();
+  builder.allocate(heap, 100);
+  const HeapSize size = size_heaps(builder.load(), {}, 25).at(0);
+  EXPECT_EQ(size.recommended_bytes, std::nullopt);
+  EXPECT_EQ(size.peak_used_bytes, 500'000);
+}
+
 }  // namespace
 }  // namespace heapwright::analysis
