@@ -21,7 +21,8 @@ struct Case {
   std::string_view name;
   std::string_view description;
   Allocators allocators;
-  /// What Heapwright must report, by default and with guard pages. Empty for a known miss.
+  /// What Heapwright must report, by default and with guard pages. Empty for a known miss. A question mark
+  /// allows a miss too, where that depends on which addresses the system maps again.
   std::string_view kind;
   std::string_view kind_with_guard_pages;
   void (*play)(const Scene&);
