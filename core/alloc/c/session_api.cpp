@@ -12,7 +12,9 @@ constinit thread_local hw_status last_status = HW_OK;
 // library, the one whose exports win has them all, and no handle meets another module's table.
 [[gnu::used]] constexpr auto* kHeapPart = &hw_heap_create;
 [[gnu::used]] constexpr auto* kPoolPart = &hw_pool_create_with;
+#ifdef HEAPWRIGHT_TRACED
 [[gnu::used]] constexpr auto* kAnnotationPart = &hw_annotated_heap_create;
+#endif
 
 /// Tags without a scope. It has no destructor, so a thread pays nothing for it when it ends.
 struct TagStack {
