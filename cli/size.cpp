@@ -75,7 +75,7 @@ std::string sizes_json(const Sizes& sizes, const Caveats& caveats) {
                               {"initial", pool.initial},
                               {"grow_by", pool.grow_by},
                               {"max", pool.max},
-                              {"peak", pool.peak_objects},
+                              {"peak_objects", pool.peak_objects},
                               {"growths", sizes.capture.head().allocator(pool.allocator)->pool_growths},
                               {"only_rises", pool.only_rises},
                               {"approximate", pool.is_lower_bound || !sizes.capture.status().is_complete()}});
