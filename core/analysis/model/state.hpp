@@ -98,7 +98,8 @@ struct Site {
   std::uint64_t peak_blocks = 0;
   std::uint64_t min_size = UINT64_MAX;
   std::uint64_t max_size = 0;
-  /// The part of live_bytes whose allocator has been destroyed since the last frame or mark, as at exit.
+  /// The live ones whose allocator has been destroyed since the last frame or mark, as at exit.
+  std::uint64_t abandoned_blocks = 0;
   std::uint64_t abandoned_bytes = 0;
   /// For State::bytes_at_peak: the share that it had of the peak at `noted_peak`.
   std::uint64_t noted_bytes = 0;
@@ -316,7 +317,7 @@ class State {
   void lose_arena(ArenaId id);
   void note_arena_gone(std::uint32_t allocator_index);
   [[nodiscard]] std::uint64_t stored_blocks_of(const AllocatorState& allocator) const;
-  void let_go(AllocatorState& destroyed);
+  void let_go_of_abandoned_blocks();
   void summarise_old_allocators();
   void begin_gap();
   void end_gap();
@@ -342,6 +343,7 @@ class State {
   /// A short cut past site_indices_: real stack ids are dense, and nearly each allocates from one family.
   std::vector<std::pair<AllocatorId, std::uint32_t>> sites_by_stack_;
   std::vector<std::uint32_t> changed_;
+  std::vector<std::uint32_t> sites_with_abandoned_blocks_;
   /// Destroyed allocators that still have their details, oldest first, and the blocks that those hold.
   std::deque<std::uint32_t> destroyed_;
   std::uint64_t destroyed_blocks_ = 0;

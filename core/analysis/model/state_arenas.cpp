@@ -31,9 +31,7 @@ std::uint64_t* sum_of(AllocatorState& allocator, Counter counter) {
 
 const char* State::apply_global(const Event& event) {
   if (event.kind == EventKind::mark || (event.kind == EventKind::frame && event.size <= kMaxSyncedCount)) {
-    for (auto newest = destroyed_.rbegin(); newest != destroyed_.rend() && !allocators_[*newest].is_bygone; ++newest) {
-      let_go(allocators_[*newest]);
-    }
+    let_go_of_abandoned_blocks();
   }
   if (event.kind == kGapEvent) {
     begin_gap();
@@ -191,7 +189,10 @@ void State::note_arena_gone(std::uint32_t allocator_index) {
   allocator.is_summary = allocator.arenas.empty();
   for (const ArenaId id : allocator.arenas) {
     for (const auto& [address, block] : arenas_.at(id).blocks) {
-      if (block.is_live()) site_to_change(block.site).abandoned_bytes += block.size;
+      if (!block.is_live()) continue;
+      Site& site = site_to_change(block.site);
+      if (site.abandoned_blocks++ == 0) sites_with_abandoned_blocks_.push_back(block.site);
+      site.abandoned_bytes += block.size;
     }
   }
   all_.live_bytes -= allocator.live_bytes;
@@ -210,24 +211,22 @@ std::uint64_t State::stored_blocks_of(const AllocatorState& allocator) const {
   return blocks;
 }
 
-void State::let_go(AllocatorState& destroyed) {
-  if (std::exchange(destroyed.is_bygone, true)) return;
-  for (const ArenaId id : destroyed.arenas) {
-    for (const auto& [address, block] : arenas_.at(id).blocks) {
-      if (!block.is_live()) continue;
-      Site& site = site_to_change(block.site);
-      --site.live_blocks;
-      site.live_bytes -= block.size;
-      site.abandoned_bytes -= block.size;
-    }
+void State::let_go_of_abandoned_blocks() {
+  for (auto newest = destroyed_.rbegin(); newest != destroyed_.rend() && !allocators_[*newest].is_bygone; ++newest) {
+    allocators_[*newest].is_bygone = true;
   }
+  for (const std::uint32_t index : sites_with_abandoned_blocks_) {
+    Site& site = sites_[index];
+    site.live_blocks -= std::exchange(site.abandoned_blocks, 0);
+    site.live_bytes -= std::exchange(site.abandoned_bytes, 0);
+  }
+  sites_with_abandoned_blocks_.clear();
 }
 
 void State::summarise_old_allocators() {
   while (destroyed_.size() > kDestroyedKept || destroyed_blocks_ > destroyed_blocks_budget_) {
     AllocatorState& allocator = allocators_[destroyed_.front()];
     destroyed_.pop_front();
-    let_go(allocator);
     const std::uint64_t blocks = stored_blocks_of(allocator);
     destroyed_blocks_ -= blocks;
     stored_blocks_ -= blocks;

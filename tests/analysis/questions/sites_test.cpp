@@ -61,6 +61,7 @@ TEST(Sites, APeakThatASyncBringsLiesWhereTheStateIsKnown) {
   builder.begin_gap();
   const std::uint64_t block = builder.allocate(heap, 700, builder.stack({1}));
   builder.end_gap();
+  builder.sync();
   builder.release(heap, block);
   const Capture capture = builder.load();
   for (const AllocatorId peak_of : {AllocatorId{}, heap.id}) {

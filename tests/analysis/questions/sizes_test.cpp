@@ -170,6 +170,7 @@ TEST(HeapSize, IsNotGivenWhereTheCaptureKnowsOfAHigherPeakThanItSaw) {
   builder.begin_gap();
   builder.release(heap, builder.allocate(heap, 500'000));
   builder.end_gap();
+  builder.sync();
   builder.allocate(heap, 100);
   const HeapSize size = size_heaps(builder.load(), {}, 25).at(0);
   EXPECT_EQ(size.recommended_bytes, std::nullopt);
