@@ -25,7 +25,7 @@ std::vector<std::string> reasons_incomplete(const Status& status, const Definiti
     reasons.emplace_back(status.end ? "the capture is cut within its stored symbols"
                                     : "the capture is cut before the program's end");
   }
-  const bool starts_late = !status.gaps.empty() && status.gaps.front().from_ns == 0;
+  const bool starts_late = status.starts_with_gap == true || (!status.gaps.empty() && status.gaps.front().from_ns == 0);
   if (starts_late)
     reasons.emplace_back("the recording began after the program did, or a flight recorder dropped its start");
   if (const std::uint64_t gaps = status.gap_count - (starts_late ? 1 : 0); gaps != 0) {
@@ -94,6 +94,7 @@ std::optional<ChunkKind> Outline::next_events(ChunkReader& reader) {
       note_damage(reader, "it goes on after its end");
     } else if (*kind == ChunkKind::events || *kind == ChunkKind::gap) {
       if (*kind == ChunkKind::gap) ++status.gap_count;
+      if (!status.starts_with_gap) status.starts_with_gap = *kind == ChunkKind::gap;
       return kind;
     } else {
       take(*kind, reader);

@@ -29,6 +29,8 @@ struct Status {
   std::optional<std::string> damage;
   bool has_blind_spots = false;
   bool ends_inside_chunk = false;
+  /// Whether a gap comes before all events; nothing until either has come.
+  std::optional<bool> starts_with_gap;
 
   [[nodiscard]] bool is_cut() const noexcept { return (!end || ends_inside_chunk) && !damage; }
   /// It covers the program from its start to its exit or death, with nothing missing.

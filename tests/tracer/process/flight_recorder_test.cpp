@@ -23,7 +23,9 @@ class FlightRecorder : public TracedTest {
 };
 
 TEST_F(FlightRecorder, AKilledGameLeavesItsRecentHistoryAndEveryLiveBlock) {
-  expect_status(128 + SIGKILL, under({"run", "--no-malloc", "--flight-recorder", "12"}, linked("play_long_and_die")));
+  const Outcome outcome = expect_status(
+      128 + SIGKILL, under({"run", "--no-malloc", "--flight-recorder", "12"}, linked("play_long_and_die")));
+  EXPECT_THAT(outcome.err, HasSubstr("a flight recorder dropped its start"));
   EXPECT_THAT(fs::file_size(box.path("run.hwcap")), testing::AllOf(testing::Gt(4 << 20), testing::Le(12 << 20)));
   expect_whole_state(load());
 }
