@@ -10,6 +10,7 @@ if(HEAPWRIGHT_TRACER)
   # Never allocates, so the tracer may use all of it.
   add_library(heapwright_os STATIC $<TARGET_OBJECTS:heapwright_os_base>
     address_space.cpp
+    dynamic_section.cpp
     loaded_objects.cpp
     metadata_pages.cpp
     module_file.cpp
@@ -26,6 +27,7 @@ if(HEAPWRIGHT_TRACER)
     own_process.cpp
     own_threads.cpp
     quiet_child.cpp
+    rebinding.cpp
     symbol_lookup.cpp
     tcp_listener.cpp
   )

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "os/address_space.hpp"
+#include "os/dynamic_section.hpp"
 
 namespace heapwright::os {
 namespace {
@@ -39,16 +40,6 @@ std::span<const std::byte> find_build_id(AddressRange notes, std::uintptr_t alig
   return {};
 }
 
-const char* string_table_of(const link_map& object) noexcept {
-  for (const ElfW(Dyn)* entry = object.l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag != DT_STRTAB) continue;
-    // The loader adds the bias only where the dynamic section is writable.
-    const std::uintptr_t address = entry->d_un.d_ptr;
-    return reinterpret_cast<const char*>(address < object.l_addr ? address + object.l_addr : address);
-  }
-  return nullptr;
-}
-
 /// How many objects there are up to and including the first that has this file name. 0 if none has.
 std::size_t position_of(const link_map* object, const char* file_name) noexcept {
   for (std::size_t position = 1; object != nullptr; object = object->l_next, ++position) {
@@ -63,9 +54,10 @@ std::size_t collect_permanent(const link_map* first, std::span<std::uintptr_t> l
   std::size_t count = 0;
   for (const link_map* object = first; count < std::min(known, load_biases.size()); object = object->l_next) {
     load_biases[count++] = object->l_addr;
+    const DynamicSection dynamic(*object);
     for (const ElfW(Dyn)* entry = object->l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
       if (entry->d_tag != DT_NEEDED) continue;
-      known = std::max(known, position_of(first, basename(string_table_of(*object) + entry->d_un.d_val)));
+      known = std::max(known, position_of(first, basename(dynamic.text(entry->d_un.d_val))));
     }
   }
   return count;

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "os/own_process.hpp"
+#include "os/rebinding.hpp"
 #include "tracer/preload/serving.hpp"
 
 // Every form of new and delete. This library does not link the C++ runtime, so that a C program does not get one; it
@@ -14,26 +15,24 @@ namespace {
 using format::Form;
 
 /// By mangled name, so that what the C++ runtime does for one can be asked of it.
-constexpr std::array kOperators{"_Znwm",
-                                "_Znam",
-                                "_ZnwmRKSt9nothrow_t",
-                                "_ZnamRKSt9nothrow_t",
-                                "_ZnwmSt11align_val_t",
-                                "_ZnamSt11align_val_t",
-                                "_ZnwmSt11align_val_tRKSt9nothrow_t",
-                                "_ZnamSt11align_val_tRKSt9nothrow_t",
-                                "_ZdlPv",
-                                "_ZdaPv",
-                                "_ZdlPvm",
-                                "_ZdaPvm",
-                                "_ZdlPvRKSt9nothrow_t",
-                                "_ZdaPvRKSt9nothrow_t",
-                                "_ZdlPvSt11align_val_t",
-                                "_ZdaPvSt11align_val_t",
-                                "_ZdlPvmSt11align_val_t",
-                                "_ZdaPvmSt11align_val_t",
-                                "_ZdlPvSt11align_val_tRKSt9nothrow_t",
-                                "_ZdaPvSt11align_val_tRKSt9nothrow_t"};
+constexpr std::array kNothrowNews{"_ZnwmRKSt9nothrow_t", "_ZnamRKSt9nothrow_t", "_ZnwmSt11align_val_tRKSt9nothrow_t",
+                                  "_ZnamSt11align_val_tRKSt9nothrow_t"};
+constexpr std::array kOtherOperators{"_Znwm",
+                                     "_Znam",
+                                     "_ZnwmSt11align_val_t",
+                                     "_ZnamSt11align_val_t",
+                                     "_ZdlPv",
+                                     "_ZdaPv",
+                                     "_ZdlPvm",
+                                     "_ZdaPvm",
+                                     "_ZdlPvRKSt9nothrow_t",
+                                     "_ZdaPvRKSt9nothrow_t",
+                                     "_ZdlPvSt11align_val_t",
+                                     "_ZdaPvSt11align_val_t",
+                                     "_ZdlPvmSt11align_val_t",
+                                     "_ZdaPvmSt11align_val_t",
+                                     "_ZdlPvSt11align_val_tRKSt9nothrow_t",
+                                     "_ZdaPvSt11align_val_tRKSt9nothrow_t"};
 
 enum class Ownership : std::uint8_t { unknown, all_ours, shared };
 constinit std::atomic<Ownership> ownership = Ownership::unknown;
@@ -42,7 +41,8 @@ constinit std::atomic<Ownership> ownership = Ownership::unknown;
 /// a simpler form and the simplest calling malloc, or its blocks would go back to the wrong allocator.
 [[gnu::noinline]] bool find_out_if_all_ours() noexcept {
   const auto is_replaced = [](const char* name) { return os::is_defined_ahead_of(&ownership, name); };
-  const bool is_shared = std::ranges::any_of(kOperators, is_replaced) || is_replaced("malloc");
+  const bool is_shared = std::ranges::any_of(kNothrowNews, is_replaced) ||
+                         std::ranges::any_of(kOtherOperators, is_replaced) || is_replaced("malloc");
   ownership = is_shared ? Ownership::shared : Ownership::all_ours;
   return !is_shared;
 }
@@ -50,6 +50,12 @@ constinit std::atomic<Ownership> ownership = Ownership::unknown;
 [[gnu::always_inline]] inline bool are_all_ours() noexcept {
   const Ownership known = ownership.load(std::memory_order_relaxed);
   return known == Ownership::all_ours || (known == Ownership::unknown && find_out_if_all_ours());
+}
+
+/// For a plugin that goes straight to the C++ runtime. The runtime's nothrow forms call the others, and are called
+/// here.
+[[gnu::constructor]] void become_the_only_new() {
+  if (serves() && are_all_ours()) os::redirect_runtime_symbols(kOtherOperators);
 }
 
 template <class Function>
@@ -118,17 +124,17 @@ void* operator new[](size_t size, align_val_t alignment) {
 }
 
 void* operator new(size_t size, const nothrow_t& tag) noexcept {
-  return allocate_or_null(kOperators[2], size, kUsualAlignment, Form::new_object, HEAPWRIGHT_CALL_SITE(), &tag);
+  return allocate_or_null(kNothrowNews[0], size, kUsualAlignment, Form::new_object, HEAPWRIGHT_CALL_SITE(), &tag);
 }
 void* operator new[](size_t size, const nothrow_t& tag) noexcept {
-  return allocate_or_null(kOperators[3], size, kUsualAlignment, Form::new_array, HEAPWRIGHT_CALL_SITE(), &tag);
+  return allocate_or_null(kNothrowNews[1], size, kUsualAlignment, Form::new_array, HEAPWRIGHT_CALL_SITE(), &tag);
 }
 void* operator new(size_t size, align_val_t alignment, const nothrow_t& tag) noexcept {
-  return allocate_or_null(kOperators[6], size, size_t(alignment), Form::new_object, HEAPWRIGHT_CALL_SITE(), alignment,
+  return allocate_or_null(kNothrowNews[2], size, size_t(alignment), Form::new_object, HEAPWRIGHT_CALL_SITE(), alignment,
                           &tag);
 }
 void* operator new[](size_t size, align_val_t alignment, const nothrow_t& tag) noexcept {
-  return allocate_or_null(kOperators[7], size, size_t(alignment), Form::new_array, HEAPWRIGHT_CALL_SITE(), alignment,
+  return allocate_or_null(kNothrowNews[3], size, size_t(alignment), Form::new_array, HEAPWRIGHT_CALL_SITE(), alignment,
                           &tag);
 }
 

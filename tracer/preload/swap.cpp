@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "os/rebinding.hpp"
 #include "os/saved_errno.hpp"
 #include "os/symbol_lookup.hpp"
 #include "tracer/runtime/timeline.hpp"
@@ -43,6 +44,11 @@ HookKind hook_kind_of(const char* name) noexcept {
   }
   return HookKind::none;
 }
+
+bool is_hooked(const char* name) noexcept { return hook_kind_of(name) != HookKind::none; }
+
+/// A program that probes for a library by a weak reference must not find it in this file's exports.
+[[gnu::constructor]] void hide_from_weak_references() { os::clear_weak_references(is_hooked); }
 
 void* hook_for(HookKind kind, void* function) noexcept;
 
@@ -138,9 +144,10 @@ HEAPWRIGHT_HOOKED_FUNCTIONS(HEAPWRIGHT_EXPORT)
 
 // The loader takes the asker from the return address, so this must end in a jump. The file is always optimised.
 HEAPWRIGHT_TRACER_API void* dlsym(void* handle, const char* name) {
-  const bool is_hooked =
-      hook_kind_of(name) != HookKind::none && !os::depends_on_asker(handle, __builtin_return_address(0));
-  return (is_hooked ? look_up_hooked : os::next_dlsym())(handle, name);
+  // A plugin's first dlsym is the first that is seen of it.
+  os::clear_weak_references(is_hooked, handle);
+  const bool needs_hook = is_hooked(name) && !os::depends_on_asker(handle, __builtin_return_address(0));
+  return (needs_hook ? look_up_hooked : os::next_dlsym())(handle, name);
 }
 }
 // NOLINTEND(readability-identifier-naming)

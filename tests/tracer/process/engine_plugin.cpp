@@ -1,5 +1,6 @@
 // A plugin that uses the C++ runtime of the process.
 #include <cstdlib>
+#include <cstring>
 
 extern "C" {
 
@@ -14,6 +15,16 @@ int SDL_Flip() {  // NOLINT(readability-identifier-naming)
   return ++flips;
 }
 int present() { return SDL_Flip(); }
+
+[[gnu::weak]] void* eglGetProcAddress(const char* name);  // NOLINT(readability-identifier-naming)
+bool sees_egl() { return eglGetProcAddress != nullptr; }
+
+/// Releases a block of the host's, and one that the C library makes.
+void* trade_blocks(void* block) {
+  std::free(block);
+  std::free(strdup("made by the C library"));
+  return std::calloc(1, 4321);
+}
 
 int* make_one() { return new int; }
 int* make_many() { return new int[3]; }

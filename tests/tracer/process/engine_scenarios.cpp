@@ -7,10 +7,13 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 #include <memory>
 #include <thread>
 
 #include "tests/tracer/process/scenario.hpp"
+
+extern "C" [[gnu::weak]] void* glXGetProcAddress(const char* name);  // NOLINT(readability-identifier-naming)
 
 // What engines do to the process that a tracer lives in.
 namespace {
@@ -32,6 +35,32 @@ SCENARIO(plugins_present_in_turn) {
   };
   REQUIRE(present("./a.so") == 1 && present("./b.so") == 1 && present("./a.so") == 2);
 }
+
+template <class Function>
+Function* function_of(void* library, const char* name) {
+  return reinterpret_cast<Function*>(dlsym(library, name));
+}
+
+SCENARIO(probe_for_graphics_weakly) {
+  REQUIRE(glXGetProcAddress == nullptr && dlerror() == nullptr);
+  const bool plugin_sees_egl = function_of<bool()>(dlopen("./a.so", RTLD_NOW), "sees_egl")();
+  REQUIRE(dlerror() == nullptr);
+  std::puts(plugin_sees_egl ? "EGL" : "no EGL");
+}
+
+void trade_with_a_deeply_bound_plugin(bool has_bugs) {
+  void* plugin = dlopen("./a.so", RTLD_LAZY | RTLD_DEEPBIND);
+  auto* block = static_cast<char*>(function_of<void*(void*)>(plugin, "trade_blocks")(std::malloc(10)));
+  block[has_bugs ? 4321 : 4320] = 1;
+  std::free(block);
+  delete function_of<int*()>(plugin, "make_one")();
+  delete[] function_of<int*()>(plugin, "make_many")();
+  function_of<void(int*)>(plugin, "drop_many")(new int[3]);
+  // As a foreign function interface does.
+  function_of<void(void*)>(dlopen("libc.so.6", RTLD_NOW), "free")(strdup("text"));
+}
+SCENARIO(deeply_bound_plugin) { trade_with_a_deeply_bound_plugin(false); }
+SCENARIO(deeply_bound_plugin_overflows) { trade_with_a_deeply_bound_plugin(true); }
 
 void* volatile font_pattern;
 

@@ -46,6 +46,21 @@ TEST_F(Preload, EachPluginsSwapReachesItsOwnLibrary) {
   EXPECT_EQ(load().head().frame(), 3);
 }
 
+TEST_F(Preload, AWeakReferenceFindsAGraphicsLibraryOnlyIfItIsThere) {
+  box.write("a.so", read_file(built("tests/lib/libengine_plugin.so")));
+  const auto probe = under({"run"}, unmodified("probe_for_graphics_weakly"));
+  EXPECT_EQ(expect_status(0, probe).out, "no EGL\n");
+  EXPECT_EQ(expect_status(0, probe, {{"LD_PRELOAD", "libEGL.so.1"}}).out, "EGL\n");
+}
+
+TEST_F(Preload, APluginThatBindsStraightToTheCLibraryIsTracedToo) {
+  box.write("a.so", read_file(built("tests/lib/libengine_plugin.so")));
+  expect_status(0, unmodified("deeply_bound_plugin"));
+  expect_status(0, under({"check"}, unmodified("deeply_bound_plugin")));
+  expect_status(1, under({"check"}, unmodified("deeply_bound_plugin_overflows")));
+  EXPECT_THAT(faults_in(load()), ElementsAre("overflow 4321@4321"));
+}
+
 TEST_F(Preload, EachLeakNamesItsOwnPluginThoughTheyHadOneAddress) {
   for (const char* name : {"a.so", "b.so"}) box.write(name, read_file(built("tests/lib/libengine_plugin.so")));
   expect_status(0, under({"run"}, unmodified("plugins_leak_in_turn")));
