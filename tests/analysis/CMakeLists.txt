@@ -5,6 +5,7 @@ heapwright_test(analysis_tests
     model/capture_test.cpp
     model/event_loader_test.cpp
     model/state_test.cpp
+    model/usable_memory_test.cpp
     questions/holes_test.cpp
     questions/sites_test.cpp
     questions/sizes_test.cpp

@@ -13,4 +13,5 @@ target_sources(heapwright_analysis PRIVATE
   state_queries.cpp
   status.cpp
   timeline.cpp
+  usable_memory.cpp
 )

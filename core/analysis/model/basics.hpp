@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stdexcept>
+#include <string_view>
 
 #include "format/definitions.hpp"
 
@@ -56,7 +58,10 @@ inline Progress part_of(const Progress& whole, double from, double to) {
   return [whole, from, to](double fraction) { return whole(from + (to - from) * fraction); };
 }
 
-/// A capture is read up to where it exceeds one of these, and counts as damaged there.
+/// How each reason to stop reading begins that is one of the Limits, and no fault of the file.
+inline constexpr std::string_view kOverLimit = "it exceeds the limit";
+
+/// A capture is read up to where it exceeds one of these.
 struct Limits {
   /// Live and held blocks and regions, at one moment.
   std::uint64_t blocks = 1 << 25;
@@ -68,10 +73,9 @@ struct Limits {
   std::uint64_t arenas = 1 << 20;
   /// The memory that all definitions take together.
   std::uint64_t definition_bytes = 1 << 29;
-  /// All tables together may take this much, or a multiple of the file's size if that is more. A real game's capture
-  /// is far from that ratio, and a made-up one can describe millions of blocks in a few KiB.
-  std::uint64_t memory_bytes = 512 << 20;
-  std::uint64_t memory_per_file_byte = 512;
+  /// For all tables together. By default it follows the memory that the process can use, and not just the file's size:
+  /// a game's uniform blocks compress nearly as well as the millions that a made-up file describes in a few KiB.
+  std::optional<std::uint64_t> memory_bytes;
 };
 
 }  // namespace heapwright::analysis

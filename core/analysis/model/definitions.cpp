@@ -31,10 +31,10 @@ std::optional<std::string> Definitions::add(std::span<const std::byte> records) 
       stored_bytes_ += record->fields.size() + record->tail.size() + kRecordOverheadBytes;
     }
     if (stored_bytes_ > limits_.definition_bytes) {
-      return fmt::format("its definitions exceed the limit of {} bytes", limits_.definition_bytes);
+      return fmt::format("{} of {} bytes of definitions", kOverLimit, limits_.definition_bytes);
     }
     if (record->kind == DefinitionKind::arena && arenas_.size() >= limits_.arenas) {
-      return fmt::format("it exceeds the limit of {} heaps and pools", limits_.arenas);
+      return fmt::format("{} of {} heaps and pools", kOverLimit, limits_.arenas);
     }
     if (!add_record(*record)) {
       return fmt::format("a definition of kind {} has a value that is invalid or over its limit",

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "analysis/model/usable_memory.hpp"
 #include "analysis/report/text.hpp"
 #include "os/environment.hpp"
 
@@ -13,6 +14,28 @@ using format::ChunkKind;
 using format::ChunkReader;
 using format::Ending;
 
+namespace {
+
+constexpr std::uint64_t kLeastDefaultCap = 512 << 20;
+constexpr std::uint64_t kLeastCapPerFileByte = 512;
+
+std::uint64_t memory_cap(const Limits& limits, std::uint64_t file_bytes) {
+  const std::string_view chosen = os::environment("HEAPWRIGHT_READER_MIB");
+  if (chosen.empty()) {
+    // The other half is for a second state, such as a cursor's, and for the game.
+    static const std::uint64_t share = usable_memory_bytes() / 2;
+    return limits.memory_bytes.value_or(std::max({share, kLeastDefaultCap, file_bytes * kLeastCapPerFileByte}));
+  }
+  std::uint32_t chosen_mib = 0;
+  const auto [end, error] = std::from_chars(chosen.begin(), chosen.end(), chosen_mib);
+  if (end != chosen.end() || chosen_mib == 0) {
+    throw format::UnreadableCapture("HEAPWRIGHT_READER_MIB is " + in_quotes(chosen) + ", but must be a number above 0");
+  }
+  return std::uint64_t{chosen_mib} << 20;
+}
+
+}  // namespace
+
 bool Status::is_complete() const noexcept {
   return !is_cut() && !damage && gap_count == 0 && !has_blind_spots && end->ending != Ending::replaced &&
          end->ending != Ending::detached;
@@ -20,7 +43,10 @@ bool Status::is_complete() const noexcept {
 
 std::vector<std::string> reasons_incomplete(const Status& status, const Definitions& definitions) {
   std::vector<std::string> reasons;
-  if (status.damage) reasons.push_back("the capture is damaged " + *status.damage);
+  if (status.damage) {
+    reasons.push_back((status.is_over_limit ? "the capture was not read " : "the capture is damaged ") +
+                      *status.damage);
+  }
   if (status.is_cut()) {
     reasons.emplace_back(status.end ? "the capture is cut within its stored symbols"
                                     : "the capture is cut before the program's end");
@@ -40,26 +66,15 @@ std::vector<std::string> reasons_incomplete(const Status& status, const Definiti
 }
 
 void Outline::note_damage(const ChunkReader& reader, std::string_view reason) {
-  status.damage = fmt::format("at byte {}: {}", reader.chunk_offset(), reason);
+  status.is_over_limit = reason.starts_with(kOverLimit);
+  status.damage = fmt::format("{} byte {}: {}", status.is_over_limit ? "past" : "at", reader.chunk_offset(), reason);
 }
 
 bool Outline::fits_in_memory(const ChunkReader& reader, std::uint64_t table_bytes) {
-  const Limits& limits = definitions.limits();
-  std::uint64_t cap = std::max(limits.memory_bytes, reader.file_bytes() * limits.memory_per_file_byte);
-  std::uint32_t chosen_mib = 0;
-  const std::string_view chosen = os::environment("HEAPWRIGHT_READER_MIB");
-  if (!chosen.empty()) {
-    const auto [end, error] = std::from_chars(chosen.begin(), chosen.end(), chosen_mib);
-    if (end != chosen.end() || chosen_mib == 0) {
-      throw format::UnreadableCapture("HEAPWRIGHT_READER_MIB is " + in_quotes(chosen) +
-                                      ", but must be a number above 0");
-    }
-    cap = std::uint64_t{chosen_mib} << 20;
-  }
+  const std::uint64_t cap = memory_cap(definitions.limits(), reader.file_bytes());
   // A table that grows exists twice for a moment.
   if (table_bytes + 2 * definitions.stored_bytes() <= cap) return true;
-  note_damage(reader, fmt::format("it exceeds the limit of {} MiB on the reader's memory; if you trust the file, "
-                                  "set HEAPWRIGHT_READER_MIB higher",
+  note_damage(reader, fmt::format("{} of {} MiB on the reader's memory; HEAPWRIGHT_READER_MIB sets another", kOverLimit,
                                   cap >> 20));
   return false;
 }

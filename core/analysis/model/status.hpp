@@ -25,8 +25,10 @@ struct Status {
   std::vector<GapSpan> gaps;
   /// Nothing if the capture is cut, or still growing. Its `ending` is valid.
   std::optional<format::End> end;
-  /// What is wrong with the file, and at which byte. Nothing after that was read.
+  /// Why the reading stopped, and at which byte. Nothing after that was read.
   std::optional<std::string> damage;
+  /// It stopped at one of the reader's Limits. The file may be sound, so it must not be called damaged.
+  bool is_over_limit = false;
   bool has_blind_spots = false;
   bool ends_inside_chunk = false;
   /// Whether a gap comes before all events; nothing until either has come.
@@ -47,9 +49,9 @@ struct Outline {
   /// Moves to the next events or gap chunk, and takes in the other chunks on the way. Nothing at the file's end, or
   /// at damage.
   std::optional<format::ChunkKind> next_events(format::ChunkReader& reader);
-  /// Records what is wrong with the reader's current chunk.
+  /// Records what is wrong with the reader's current chunk, or which limit it passes.
   void note_damage(const format::ChunkReader& reader, std::string_view reason);
-  /// Whether the definitions and so many bytes of other tables stay under the cap on memory. If not, that is damage.
+  /// Whether the definitions and so many bytes of other tables stay under the cap on memory. If not, the reading ends.
   bool fits_in_memory(const format::ChunkReader& reader, std::uint64_t table_bytes);
 
  private:

@@ -319,6 +319,7 @@ TEST(Damage, ImpossibleEventEndsTheReadingAndChangesNoFigure) {
     builder.end();
     const Capture capture = builder.load();
     EXPECT_THAT(capture.status().damage.value_or(""), HasSubstr(reason));
+    EXPECT_FALSE(capture.status().is_over_limit) << reason;
     EXPECT_FALSE(capture.status().is_complete());
     EXPECT_EQ(capture.head().live_bytes(), 10) << reason;
     EXPECT_EQ(capture.head().is_known(), event.kind != EventKind::sync_end) << reason;
@@ -336,21 +337,24 @@ TEST(Damage, OverlappingBlocksGiveNoFreeMap) {
   EXPECT_FALSE(free_map(capture.head(), heap.id).is_known);
 }
 
-TEST(Damage, EachLimitStopsTheReadingAndIsNamed) {
+TEST(Limits, EachStopsTheReadingAndIsNamedButNotCalledDamage) {
   CaptureBuilder builder;
   test::RandomGame(builder, 1, false).play(300);
   builder.end();
-  const std::vector<std::pair<Limits, std::string>> cases{{{.blocks = 20}, "limit on live blocks"},
-                                                          {{.sites = 3}, "limit on call sites"},
-                                                          {{.open_arenas = 2}, "limit on open arenas"},
-                                                          {{.arenas = 2}, "limit of 2 heaps and pools"},
-                                                          {{.definition_bytes = 999}, "limit of 999 bytes"}};
+  const std::vector<std::pair<Limits, std::string>> cases{
+      {{.blocks = 20}, "limit on live blocks"},          {{.sites = 3}, "limit on call sites"},
+      {{.open_arenas = 2}, "limit on open arenas"},      {{.arenas = 2}, "limit of 2 heaps and pools"},
+      {{.definition_bytes = 999}, "limit of 999 bytes"}, {{.memory_bytes = 999}, "on the reader's memory"}};
   for (const auto& [limits, reason] : cases) {
-    EXPECT_THAT(builder.load({.limits = limits}).status().damage.value_or(""), HasSubstr(reason));
+    const Capture capture = builder.load({.limits = limits});
+    EXPECT_TRUE(capture.status().is_over_limit) << reason;
+    EXPECT_FALSE(capture.status().is_complete());
+    EXPECT_THAT(reasons_incomplete(capture.status(), capture.definitions()),
+                testing::ElementsAre(testing::AllOf(HasSubstr(reason), testing::Not(HasSubstr("damage")))));
   }
 }
 
-TEST(Damage, TablesThatWereEmptiedStillCountTowardsTheCapOnMemory) {
+TEST(Limits, TablesThatWereEmptiedStillCountTowardsTheCapOnMemory) {
   for (const int heaps : {1, 12}) {
     CaptureBuilder builder;
     for (int index = 0; index < heaps; ++index) {
@@ -361,7 +365,7 @@ TEST(Damage, TablesThatWereEmptiedStillCountTowardsTheCapOnMemory) {
       }
       builder.flush();
     }
-    const Capture capture = builder.load({.limits = {.memory_bytes = 1 << 20, .memory_per_file_byte = 0}});
+    const Capture capture = builder.load({.limits = {.memory_bytes = 1 << 20}});
     EXPECT_EQ(capture.status().damage.has_value(), heaps > 1) << capture.status().damage.value_or("");
   }
 }
