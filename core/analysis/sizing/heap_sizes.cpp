@@ -12,11 +12,15 @@ namespace {
 
 using detail::kGranuleBytes;
 
-/// Requests that may be replayed, over all heaps, to look for survivors below the size that bisection found.
-constexpr std::uint64_t kProbeBudget = 40'000'000;
+/// The fewest looks for survivors below the size that bisection found.
 constexpr std::uint64_t kMinProbes = 4;
 /// What setting a trial up costs, in requests.
 constexpr std::uint64_t kTrialCost = 64;
+/// What bisection to a granule usually takes. Scripts are long if the budget does not cover it.
+constexpr std::uint64_t kUsualTrials = 20;
+/// For those the search settles for this part of the size. Finer steps would each cost a whole replay, and whether they
+/// survive is mostly luck.
+constexpr std::uint64_t kLongScriptSteps = 1024;
 constexpr std::uint64_t kPageAlignment = 4096;
 
 std::uint64_t granules_down(std::uint64_t bytes) { return bytes / kGranuleBytes * kGranuleBytes; }
@@ -24,18 +28,27 @@ std::uint64_t granules_up(std::uint64_t bytes) { return granules_down(bytes + kG
 
 class SizeSearch {
  public:
-  SizeSearch(std::vector<const Script*> scripts, Progress progress)
+  SizeSearch(std::vector<const Script*> scripts, std::uint64_t request_budget, Progress progress)
       : scripts_(std::move(scripts)), progress_(std::move(progress)) {
     // The fullest is the likeliest to fail, which ends a trial.
     std::ranges::stable_sort(scripts_, std::greater{}, &Script::peak_extent_bytes);
     for (const Script* script : scripts_) cost_ += script->requests() + kTrialCost;
+    is_long_ = cost_ * kUsualTrials > request_budget;
+    if (is_long_)
+      resolution_ = std::max(resolution_, granules_down(scripts_.front()->peak_extent_bytes() / kLongScriptSteps));
   }
 
-  /// The first size that survives in ever longer steps from `bytes`, and the last that did not.
-  std::optional<std::pair<std::uint64_t, std::uint64_t>> climb(std::uint64_t bytes) {
+  struct Bracket {
+    std::uint64_t failed;
+    std::uint64_t survived;
+  };
+
+  /// The first size that survives in ever longer steps from `bytes`, and the one before it.
+  std::optional<Bracket> climb(std::uint64_t bytes) {
     std::uint64_t failed = bytes - kGranuleBytes;
-    for (std::uint64_t step = granules_up(bytes / 128 + 1); bytes <= detail::kMaxExtentBytes; step *= 2) {
-      if (survives(bytes)) return std::pair(bytes, failed);
+    for (std::uint64_t step = is_long_ ? resolution_ : granules_up(bytes / 128 + 1); bytes <= detail::kMaxExtentBytes;
+         step *= 2) {
+      if (survives(bytes)) return Bracket{failed, bytes};
       failed = std::exchange(bytes, bytes + step);
     }
     return std::nullopt;
@@ -45,9 +58,9 @@ class SizeSearch {
     size.peak_used_bytes = scripts_.front()->peak_extent_bytes();
     // A region loses one granule to its ends.
     const std::uint64_t too_small = size.peak_used_bytes;
-    const auto bracket = climb(too_small + kGranuleBytes);
+    const auto bracket = is_long_ ? bracket_near_reach(too_small) : climb(too_small + kGranuleBytes);
     if (!bracket) return;
-    std::uint64_t best = bisect(bracket->second, bracket->first);
+    std::uint64_t best = bisect(bracket->failed, bracket->survived);
 
     const std::uint64_t probes = std::max(kMinProbes, probe_budget / cost_);
     const std::uint64_t step = granules_up((best - too_small) / probes + 1);
@@ -62,15 +75,33 @@ class SizeSearch {
   }
 
  private:
-  bool survives(std::uint64_t bytes) {
-    // The number of trials is not known beforehand, and is usually about 20.
+  /// The furthest that a script reaches in a heap of this size; nothing if one fails.
+  std::optional<std::uint64_t> reach_in(std::uint64_t bytes) {
+    // The number of trials is not known beforehand, and is usually about 20, or 8 for long scripts.
     ++trials_;
-    if (progress_ && !progress_(trials_ / (trials_ + 10))) throw Cancelled();
-    return std::ranges::all_of(scripts_, [bytes](const Script* script) { return script->survives(bytes); });
+    if (progress_ && !progress_(trials_ / (trials_ + (is_long_ ? 4 : 10)))) throw Cancelled();
+    std::uint64_t furthest = 0;
+    for (const Script* script : scripts_) {
+      const auto reach = script->reach_in(bytes);
+      if (!reach) return std::nullopt;
+      furthest = std::max(furthest, *reach);
+    }
+    return furthest;
+  }
+
+  bool survives(std::uint64_t bytes) { return reach_in(bytes).has_value(); }
+
+  /// An endless heap grows only when no hole will do, so its reach is often the answer, and seldom far from it.
+  std::optional<Bracket> bracket_near_reach(std::uint64_t too_small) {
+    const auto reach = reach_in(detail::kMaxExtentBytes);
+    const auto bracket = reach ? climb(*reach) : std::nullopt;
+    if (!bracket || bracket->survived != *reach) return bracket;
+    const std::uint64_t less = *reach - resolution_;
+    return less > too_small && survives(less) ? Bracket{too_small, less} : Bracket{less, *reach};
   }
 
   std::uint64_t bisect(std::uint64_t failed, std::uint64_t survived) {
-    while (survived - failed > kGranuleBytes) {
+    while (survived - failed > resolution_) {
       const std::uint64_t middle = granules_down(failed + (survived - failed) / 2);
       (survives(middle) ? survived : failed) = middle;
     }
@@ -80,6 +111,9 @@ class SizeSearch {
   std::vector<const Script*> scripts_;
   Progress progress_;
   std::uint64_t cost_ = 0;
+  bool is_long_ = false;
+  /// Bisection stops when it is this close.
+  std::uint64_t resolution_ = kGranuleBytes;
   double trials_ = 0;
 };
 
@@ -106,7 +140,7 @@ void add_caveats(HeapSize& size, const Capture& capture, AllocatorId id, const S
 }  // namespace
 
 std::vector<HeapSize> size_heaps(const Capture& capture, const Filter& filter, double headroom_percent,
-                                 const Progress& progress) {
+                                 const Progress& progress, std::uint64_t request_budget) {
   ScriptRecorder recorder(capture.definitions(), filter);
   Cursor(capture).replay(
       capture.whole(), [&recorder](const Event& event, const State& before) { recorder.take(event, before); },
@@ -144,11 +178,11 @@ std::vector<HeapSize> size_heaps(const Capture& capture, const Filter& filter, d
       size.is_exhaustive = true;
       continue;
     }
-    SizeSearch search(std::move(entry.second), part_of(progress, done, done + share));
-    search.find(size, kProbeBudget / families.size());
+    SizeSearch search(std::move(entry.second), request_budget, part_of(progress, done, done + share));
+    search.find(size, request_budget / families.size());
     if (!size.minimum_bytes) continue;
     const auto roomy = search.climb(granules_up(with_headroom(*size.minimum_bytes, headroom_percent)));
-    if (roomy) size.recommended_bytes = roomy->first;
+    if (roomy) size.recommended_bytes = roomy->survived;
   }
   return sizes;
 }

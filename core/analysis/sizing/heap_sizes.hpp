@@ -31,7 +31,8 @@ struct HeapSize {
 };
 
 /// With a tag or thread in the filter, the one size of a heap for those blocks alone. Throws BadQuery or Cancelled.
+/// `request_budget` is about how many requests may be replayed to refine the sizes; with none they are still verified.
 std::vector<HeapSize> size_heaps(const Capture& capture, const Filter& filter, double headroom_percent,
-                                 const Progress& progress = {});
+                                 const Progress& progress = {}, std::uint64_t request_budget = 40'000'000);
 
 }  // namespace heapwright::analysis

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <utility>
 
+#include "analysis/model/large_array.hpp"
 #include "heapwright/detail/tlsf.hpp"
 
 namespace heapwright::analysis {
@@ -13,9 +14,13 @@ class TableStorage {
   using Block = std::uint32_t;
 
   /// A block that has no neighbours.
-  Block add(std::uint64_t start, std::uint64_t extent) { return store({.start = start, .extent = extent}); }
+  Block add(std::uint64_t start, std::uint64_t extent) {
+    const Block block = spare_row();
+    rows_[block] = {.start_and_state = start, .extent = extent};
+    return block;
+  }
 
-  [[nodiscard]] std::uint64_t start(Block block) const { return rows_[block].start; }
+  [[nodiscard]] std::uint64_t start(Block block) const { return rows_[block].start_and_state & ~kFree; }
   [[nodiscard]] std::uint64_t extent(Block block) const { return rows_[block].extent; }
   [[nodiscard]] Block free_before(Block block) const { return if_free(rows_[block].before); }
   [[nodiscard]] Block free_after(Block block) const { return if_free(rows_[block].after); }
@@ -23,15 +28,20 @@ class TableStorage {
   [[nodiscard]] Block previous(Block block) const { return rows_[block].previous; }
   void set_next(Block block, Block next) { rows_[block].next = next; }
   void set_previous(Block block, Block previous) { rows_[block].previous = previous; }
-  void set_free(Block block) { rows_[block].is_free = true; }
-  void set_used(Block block) { rows_[block].is_free = false; }
+  void set_free(Block block) { rows_[block].start_and_state |= kFree; }
+  void set_used(Block block) { rows_[block].start_and_state &= ~kFree; }
 
-  Block split(Block block, std::uint64_t extent) {
-    const Row whole = rows_[block];
-    const Block rest =
-        store({.start = whole.start + extent, .extent = whole.extent - extent, .before = block, .after = whole.after});
-    rows_[whole.after].before = rows_[block].after = rest;
-    rows_[block].extent = extent;
+  [[gnu::always_inline]] Block split(Block block, std::uint64_t extent) {
+    const Block rest = spare_row();
+    Row& front = rows_[block];
+    Row& back = rows_[rest];
+    back.start_and_state = start(block) + extent;
+    back.extent = front.extent - extent;
+    back.before = block;
+    back.after = front.after;
+    rows_[front.after].before = rest;
+    front.after = rest;
+    front.extent = extent;
     return rest;
   }
 
@@ -43,32 +53,39 @@ class TableStorage {
     spare_ = after;
   }
 
+  /// Releasing or resizing a block reads its row and then its neighbours'. Call the first of these well before, and
+  /// the second halfway. The block may be none, or gone.
+  [[gnu::always_inline]] void prefetch(Block block) const { __builtin_prefetch(&rows_[block]); }
+  [[gnu::always_inline]] void prefetch_neighbours(Block block) const {
+    prefetch(rows_[block].before);
+    prefetch(rows_[block].after);
+  }
+
  private:
-  struct Row {
-    std::uint64_t start = 0;
+  /// Starts are even, which leaves this bit for the state, and so a row never straddles two cache lines.
+  static constexpr std::uint64_t kFree = 1;
+
+  struct alignas(32) Row {
+    std::uint64_t start_and_state = 0;
     std::uint64_t extent = 0;
     Block before = 0;
     Block after = 0;
     Block next = 0;
     Block previous = 0;
-    bool is_free = false;
   };
 
-  [[nodiscard]] Block if_free(Block block) const { return rows_[block].is_free ? block : 0; }
+  [[nodiscard]] Block if_free(Block block) const { return (rows_[block].start_and_state & kFree) != 0 ? block : 0; }
 
-  Block store(const Row& row) {
-    if (spare_ == 0) {
-      rows_.push_back(row);
-      return static_cast<Block>(rows_.size() - 1);
-    }
-    const Block block = spare_;
-    spare_ = rows_[block].next;
-    rows_[block] = row;
-    return block;
+  [[gnu::always_inline]] Block spare_row() {
+    return spare_ != 0 ? std::exchange(spare_, rows_[spare_].next) : new_row();
+  }
+  [[gnu::noinline]] Block new_row() {
+    rows_.emplace_back();
+    return static_cast<Block>(rows_.size() - 1);
   }
 
-  /// Row 0 stands for no block. It is never free, and its links are never read.
-  std::vector<Row> rows_{1};
+  /// Row 0 stands for no block. It is never free, and its links mean nothing.
+  LargeArray<Row> rows_ = LargeArray<Row>(1);
   Block spare_ = 0;
 };
 
@@ -98,6 +115,7 @@ class Placement {
     if (range_.extent != 0) tlsf_.insert(tlsf_.storage().add(range_.start, range_.extent));
   }
 
+  [[nodiscard]] const TableStorage& table() const noexcept { return tlsf_.storage(); }
   [[nodiscard]] detail::UsableRange range() const noexcept { return range_; }
   [[nodiscard]] std::uint64_t start(Block block) const { return tlsf_.storage().start(block); }
   [[nodiscard]] std::uint64_t extent(Block block) const { return tlsf_.storage().extent(block); }

@@ -7,6 +7,8 @@ namespace {
 
 using Recording = ScriptRecorder::Recording;
 
+constexpr std::size_t kWaitingEvents = 32;
+
 std::optional<Script::Slot> take_slot(Recording& recording, ArenaId arena, std::uint64_t address) {
   const auto entry = recording.slots.extract(std::pair(arena, address));
   return entry ? std::optional(entry.mapped()) : std::nullopt;
@@ -25,8 +27,7 @@ void record_allocation(Recording& recording, const Event& event) {
 void record_reallocation(Recording& recording, const Event& event, ArenaId old_arena, std::uint64_t old_address) {
   const auto slot = take_slot(recording, old_arena, old_address);
   if (!slot) return record_allocation(recording, event);
-  recording.script.reallocate(*slot, event.size);
-  recording.slots[{event.arena, event.address}] = *slot;
+  recording.slots[{event.arena, event.address}] = recording.script.reallocate(*slot, event.size);
 }
 
 void flush_moves(Recording& recording) {
@@ -75,8 +76,8 @@ void ScriptRecorder::take_block(const Event& event, Recording& recording) const 
   const bool is_move = event.kind == EventKind::allocate && event.operation == Operation::reallocate;
   if (const auto remap = recording.remaps.extract(event.thread)) {
     if (is_move) {
-      recording.slots[{event.arena, event.address}] = remap.mapped();
-      return recording.script.reallocate(remap.mapped(), event.size);
+      recording.slots[{event.arena, event.address}] = recording.script.reallocate(remap.mapped(), event.size);
+      return;
     }
     recording.script.release(remap.mapped());
   }
@@ -89,7 +90,20 @@ void ScriptRecorder::take_block(const Event& event, Recording& recording) const 
   }
 }
 
-void ScriptRecorder::end_arena(ArenaId id, const State& before, bool is_closed) {
+[[gnu::noinline]] void ScriptRecorder::take_waiting() {
+  for (const auto& [event, recording, is_heap_timed] : waiting_) {
+    if (event.kind == EventKind::sync_block) flush_moves(*recording);
+    if (event.kind == EventKind::release || event.kind == EventKind::hold) {
+      take_release(event, *recording, is_heap_timed);
+    } else {
+      take_block(event, *recording);
+    }
+  }
+  waiting_.clear();
+}
+
+[[gnu::noinline]] void ScriptRecorder::end_arena(ArenaId id, const State& before, bool is_closed) {
+  take_waiting();
   const ArenaState& arena = *before.arena(id);
   Recording* recording = recording_of(arena, before);
   if (recording == nullptr) return;
@@ -107,7 +121,8 @@ void ScriptRecorder::end_arena(ArenaId id, const State& before, bool is_closed) 
   }
 }
 
-void ScriptRecorder::take(const Event& event, const State& before) {
+// Flattened, because GCC drops a call that only prefetches.
+[[gnu::flatten]] void ScriptRecorder::take(const Event& event, const State& before) {
   if (event.kind == kGapEvent) {
     for (const auto& [id, arena] : before.arenas()) end_arena(id, before, false);
     return;
@@ -118,13 +133,15 @@ void ScriptRecorder::take(const Event& event, const State& before) {
   switch (event.kind) {
     case EventKind::sync_block:
       if (arena->phase != Phase::syncing) return;
-      flush_moves(*recording);
       [[fallthrough]];
     case EventKind::allocate:
-    case EventKind::resize: return take_block(event, *recording);
+    case EventKind::resize:
     case EventKind::release:
     case EventKind::hold:
-      return take_release(event, *recording, !before.allocators()[arena->allocator_index].is_annotated);
+      recording->slots.prefetch(BlockKey(event.arena, event.address));
+      waiting_.push_back({event, recording, !before.allocators()[arena->allocator_index].is_annotated});
+      if (waiting_.size() == kWaitingEvents) take_waiting();
+      return;
     case EventKind::reset:
     case EventKind::close: return end_arena(event.arena, before, event.kind == EventKind::close);
     default: return;
@@ -132,6 +149,7 @@ void ScriptRecorder::take(const Event& event, const State& before) {
 }
 
 const std::map<AllocatorId, Recording>& ScriptRecorder::finish() {
+  take_waiting();
   for (auto& [id, recording] : recordings_) flush_moves(recording);
   return recordings_;
 }

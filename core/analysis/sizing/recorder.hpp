@@ -15,13 +15,16 @@ class ScriptRecorder {
   /// Stands for the heap that the blocks of a tag or thread would have.
   static constexpr AllocatorId kImaginedHeap{};
 
+  using BlockKey = std::pair<ArenaId, std::uint64_t>;
   struct Recording {
     Script script;
     /// It lent memory to its own threads, or to other heaps and pools.
     bool has_shards = false;
     bool has_spans = false;
 
-    absl::flat_hash_map<std::pair<ArenaId, std::uint64_t>, Script::Slot> slots;
+    absl::flat_hash_map<BlockKey, Script::Slot, absl::Hash<BlockKey>, std::equal_to<>,
+                        LargeArrayAllocator<std::pair<const BlockKey, Script::Slot>>>
+        slots;
     /// The first halves of reallocations that moved, until their thread releases the old block.
     std::map<ThreadId, Event> moves;
     /// A block with a mapping of its own is reallocated the other way round: its release comes first.
@@ -36,6 +39,14 @@ class ScriptRecorder {
   const std::map<AllocatorId, Recording>& finish();
 
  private:
+  /// An event about a block waits here with a few others, while its slot is fetched.
+  struct Waiting {
+    Event event;
+    Recording* recording;
+    bool is_heap_timed;
+  };
+
+  void take_waiting();
   /// Null if the arena's blocks are not asked about.
   Recording* recording_of(const ArenaState& arena, const State& state);
   void take_block(const Event& event, Recording& recording) const;
@@ -45,6 +56,7 @@ class ScriptRecorder {
   Matcher matcher_;
   ScriptFile file_;
   std::map<AllocatorId, Recording> recordings_;
+  std::vector<Waiting> waiting_;
 };
 
 }  // namespace heapwright::analysis

@@ -2,6 +2,7 @@
 
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
+#include <span>
 
 #include "analysis/sizing/placement.hpp"
 #include "os/file.hpp"
@@ -21,41 +22,80 @@ constexpr std::uint64_t kTrialBase = 4096;
   throw std::runtime_error(std::string("cannot use a temporary file: ") + os::last_error());
 }
 
-/// One run of a script.
+/// One run of a script. It would mostly wait for memory, so it decodes a piece at a time and fetches ahead.
 class Trial {
  public:
   Trial(std::uint64_t heap_bytes, std::size_t slots) : heap_(kTrialBase, heap_bytes), blocks_(slots) {}
 
-  bool run(const std::string& requests) {
-    const char* const end = requests.data() + requests.size();
-    for (const char* next = requests.data(); next != end;) {
-      const std::uint64_t head = protozero::decode_varint(&next, end);
-      const std::uint64_t verb = head % (1 << kVerbBits);
-      Placed& placed = blocks_[head >> kVerbBits];
-      if (verb == kRelease) {
-        heap_.release(placed.block);
-        continue;
+  [[gnu::flatten]] bool run(const std::string& piece) {
+    decode(piece);
+    const std::span<const Request> requests = requests_;
+    const bool fits_cache = blocks_.size() <= kSlotsThatFitCache;
+    for (std::size_t index = 0; index + kLookAhead < requests.size(); ++index) {
+      if (!fits_cache) {
+        __builtin_prefetch(&blocks_[requests[index + kLookAhead].slot]);
+        heap_.table().prefetch(blocks_[requests[index + kLookAhead * 2 / 3].slot].block);
+        heap_.table().prefetch_neighbours(blocks_[requests[index + kLookAhead / 3].slot].block);
       }
-      const std::uint64_t shape = protozero::decode_varint(&next, end);
-      const std::uint64_t size = shape >> kAlignmentBits;
-      if (verb == kAllocate) placed.alignment_log2 = static_cast<std::uint8_t>(shape % (1 << kAlignmentBits));
-      if (verb == kReallocate && heap_.resize(placed.block, size)) continue;
-      const Placement::Block block = heap_.allocate(size, std::uint64_t{1} << placed.alignment_log2);
-      if (block == 0) return false;
-      if (verb == kReallocate) heap_.release(placed.block);
-      placed.block = block;
+      if (!serve(requests[index])) return false;
     }
     return true;
   }
 
+  /// The size of a heap that ends with the highest block so far.
+  [[nodiscard]] std::uint64_t reach_bytes() const noexcept { return highest_end_ - kTrialBase + detail::kHeaderBytes; }
+
  private:
+  static constexpr std::size_t kLookAhead = 24;
+  static constexpr std::size_t kSlotsThatFitCache = 4096;
+
+  struct Request {
+    std::uint64_t shape = 0;
+    std::uint32_t slot = 0;
+    Verb verb = kRelease;
+  };
   struct Placed {
     Placement::Block block;
     std::uint8_t alignment_log2;
   };
 
+  /// With padding after them, which is looked at but not served.
+  void decode(const std::string& piece) {
+    requests_.clear();
+    const char* const end = piece.data() + piece.size();
+    for (const char* next = piece.data(); next != end;) {
+      const std::uint64_t head = protozero::decode_varint(&next, end);
+      Request& request = requests_.emplace_back();
+      request.slot = static_cast<std::uint32_t>(head >> kVerbBits);
+      request.verb = static_cast<Verb>(head % (1 << kVerbBits));
+      if (request.verb != kRelease) request.shape = protozero::decode_varint(&next, end);
+    }
+    requests_.resize(requests_.size() + kLookAhead);
+  }
+
+  bool serve(const Request& request) {
+    Placed& placed = blocks_[request.slot];
+    if (request.verb == kRelease) {
+      heap_.release(placed.block);
+      return true;
+    }
+    const std::uint64_t size = request.shape >> kAlignmentBits;
+    if (request.verb == kAllocate)
+      placed.alignment_log2 = static_cast<std::uint8_t>(request.shape % (1 << kAlignmentBits));
+    if (request.verb == kAllocate || !heap_.resize(placed.block, size)) {
+      const Placement::Block block = heap_.allocate(size, std::uint64_t{1} << placed.alignment_log2);
+      if (block == 0) return false;
+      if (request.verb == kReallocate) heap_.release(placed.block);
+      placed.block = block;
+    }
+    highest_end_ = std::max(highest_end_, heap_.start(placed.block) + heap_.extent(placed.block));
+    return true;
+  }
+
   Placement heap_;
-  std::vector<Placed> blocks_;
+  LargeArray<Placed> blocks_;
+  std::vector<Request> requests_;
+  std::uint64_t highest_end_ = kTrialBase + detail::kHeaderBytes;
 };
 
 }  // namespace
@@ -79,57 +119,53 @@ void ScriptFile::read(Piece piece, std::string& into) const {
 
 void Script::write(unsigned verb, Slot slot, std::uint64_t shape) {
   ++requests_;
-  protozero::add_varint_to_buffer(&tail_, std::uint64_t{slot} << kVerbBits | verb);
+  protozero::add_varint_to_buffer(&tail_, std::uint64_t{slot.index} << kVerbBits | verb);
   if (verb != kRelease) protozero::add_varint_to_buffer(&tail_, shape);
   if (tail_.size() < kPieceBytes) return;
   pieces_.push_back(file_->append(tail_));
   tail_.clear();
 }
 
-void Script::set_extent(Slot slot, std::uint64_t extent) {
-  extent_bytes_ += extent - std::exchange(extents_[slot], extent);
+Script::Slot Script::with_extent(Slot slot, std::uint64_t extent) {
+  extent_bytes_ += extent - slot.extent;
   peak_extent_bytes_ = std::max(peak_extent_bytes_, extent_bytes_);
+  return {slot.index, extent};
 }
 
 Script::Slot Script::allocate(std::uint64_t size, std::uint8_t alignment_log2) {
-  if (spare_slots_.empty()) {
-    spare_slots_.push_back(static_cast<Slot>(slots_++));
-    extents_.push_back(0);
-  }
-  const Slot slot = spare_slots_.back();
+  if (spare_slots_.empty()) spare_slots_.push_back(slots_++);
+  const Slot slot = with_extent({spare_slots_.back(), 0}, detail::extent_for(size));
   spare_slots_.pop_back();
   max_alignment_ = std::max(max_alignment_, std::uint64_t{1} << alignment_log2);
-  set_extent(slot, detail::extent_for(size));
   write(kAllocate, slot, size << kAlignmentBits | alignment_log2);
   return slot;
 }
 
-void Script::reallocate(Slot slot, std::uint64_t size) {
-  set_extent(slot, detail::extent_for(size));
+Script::Slot Script::reallocate(Slot slot, std::uint64_t size) {
   write(kReallocate, slot, size << kAlignmentBits);
+  return with_extent(slot, detail::extent_for(size));
 }
 
 void Script::release(Slot slot) {
-  set_extent(slot, 0);
-  spare_slots_.push_back(slot);
+  extent_bytes_ -= slot.extent;
+  spare_slots_.push_back(slot.index);
   write(kRelease, slot, 0);
 }
 
 void Script::finish() {
   if (tail_.size() > sizeof *this) pieces_.push_back(file_->append(std::exchange(tail_, {})));
   tail_.shrink_to_fit();
-  std::vector<std::uint64_t>().swap(extents_);
-  std::vector<Slot>().swap(spare_slots_);
+  std::vector<std::uint32_t>().swap(spare_slots_);
 }
 
-bool Script::survives(std::uint64_t heap_bytes) const {
+std::optional<std::uint64_t> Script::reach_in(std::uint64_t heap_bytes) const {
   Trial trial(heap_bytes, slots_);
   std::string requests;
   for (const ScriptFile::Piece piece : pieces_) {
     file_->read(piece, requests);
-    if (!trial.run(requests)) return false;
+    if (!trial.run(requests)) return std::nullopt;
   }
-  return trial.run(tail_);
+  return trial.run(tail_) ? std::optional(trial.reach_bytes()) : std::nullopt;
 }
 
 }  // namespace heapwright::analysis

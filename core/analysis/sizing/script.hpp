@@ -30,18 +30,23 @@ class ScriptFile {
 class Script {
  public:
   /// Names a live block. Slots are reused, so there are as many as blocks at the peak.
-  using Slot = std::uint32_t;
+  struct Slot {
+    std::uint32_t index;
+    /// Kept by the caller, who has it in the cache when the block goes.
+    std::uint64_t extent;
+  };
 
   explicit Script(ScriptFile& file) : file_(&file) {}
 
   Slot allocate(std::uint64_t size, std::uint8_t alignment_log2);
-  void reallocate(Slot slot, std::uint64_t size);
+  [[nodiscard]] Slot reallocate(Slot slot, std::uint64_t size);
   void release(Slot slot);
   /// Gives back the memory that only writing needs.
   void finish();
 
-  /// Whether the shipping TLSF, with one region of this size at the start of a page, serves every request.
-  [[nodiscard]] bool survives(std::uint64_t heap_bytes) const;
+  /// How far from its start the shipping TLSF uses one region of this size, at the start of a page. Nothing unless it
+  /// serves every request.
+  [[nodiscard]] std::optional<std::uint64_t> reach_in(std::uint64_t heap_bytes) const;
 
   [[nodiscard]] std::uint64_t requests() const noexcept { return requests_; }
   /// The most that its blocks took together. No smaller heap can survive.
@@ -50,14 +55,13 @@ class Script {
 
  private:
   void write(unsigned verb, Slot slot, std::uint64_t shape);
-  void set_extent(Slot slot, std::uint64_t extent);
+  Slot with_extent(Slot slot, std::uint64_t extent);
 
   ScriptFile* file_;
   std::vector<ScriptFile::Piece> pieces_;
   std::string tail_;
-  std::vector<std::uint64_t> extents_;
-  std::vector<Slot> spare_slots_;
-  std::size_t slots_ = 0;
+  std::vector<std::uint32_t> spare_slots_;
+  std::uint32_t slots_ = 0;
   std::uint64_t requests_ = 0;
   std::uint64_t extent_bytes_ = 0;
   std::uint64_t peak_extent_bytes_ = 0;

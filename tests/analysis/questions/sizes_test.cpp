@@ -91,6 +91,27 @@ TEST(HeapSize, ScriptThatSpillsToDiskSurvivesAndFailsOnePercentBelow) {
   EXPECT_FALSE(shipping_heap_survives(minimum * 99 / 100, 1, 25'000));
 }
 
+TEST(HeapSize, ShortSearchOfALongScriptGivesFiguresThatHold) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    CaptureBuilder builder;
+    play_requests(RecordedHeap{builder, builder.heap("heap", 1 << 24), false}, seed, 1000);
+    const HeapSize size = size_heaps(builder.load(), {}, 25, {}, 0).at(0);
+    EXPECT_TRUE(shipping_heap_survives(*size.minimum_bytes, seed, 1000)) << seed;
+    EXPECT_FALSE(shipping_heap_survives(*size.minimum_bytes * 99 / 100, seed, 1000)) << seed;
+    EXPECT_TRUE(shipping_heap_survives(*size.recommended_bytes, seed, 1000)) << seed;
+  }
+}
+
+TEST(HeapSize, ShortSearchIsExactWhereTheLastBlockFitsNoHole) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("heap", 1 << 24);
+  const auto first = builder.allocate(heap, 1'000'008);
+  for (int block = 0; block < 5000; ++block) builder.allocate(heap, 24);
+  builder.release(heap, first);
+  builder.allocate(heap, 2'000'008);
+  EXPECT_EQ(size_heaps(builder.load(), {}, 0, {}, 0).at(0).minimum_bytes, 1'000'016 + 5000 * 32 + 2'000'016 + 16);
+}
+
 TEST(HeapSize, OfATagCountsItsBlocksInEveryArena) {
   CaptureBuilder builder;
   const NameId particles = builder.name("particles");
