@@ -143,6 +143,43 @@ TEST_F(Questions, DiffIsSignedWithinARunAndMatchesSitesAcrossBuilds) {
   EXPECT_EQ(answer["sites"][0].at("bytes"), 2500);
 }
 
+TEST_F(Questions, DiffOfOneBuildBlamesTheLineThatGrewAndOfTwoBuildsSaysThatItCannot) {
+  const auto play = [&](const std::string& capture, const std::string& program, const std::string& effects) {
+    const Outcome outcome =
+        box.heapwright({"run", "--no-malloc", "-o", capture, "--", test_program(program), "8000000", "0", effects});
+    ASSERT_EQ(outcome.status, 0) << outcome;
+  };
+  const std::string source = read_file(source_path("tests/analysis/commands/scenario_game.cpp"));
+  const auto line_of = [&](const std::string& comment) {
+    return 1 + std::ranges::count(source.substr(0, source.find(comment)), '\n');
+  };
+  play("few.hwcap", "scenario_game", "1");
+  for (const bool is_same_build : {true, false}) {
+    play("many.hwcap", is_same_build ? "scenario_game" : "scenario_game_optimised", "4");
+    const std::string text = ask({"diff", "few.hwcap", "many.hwcap"});
+    EXPECT_EQ(text.find("The builds differ") == text.npos, is_same_build) << text;
+    ASSERT_EQ(answer.at("sites").size(), 1) << answer;
+    EXPECT_EQ(answer["sites"][0].at("bytes"), 3 * 200);
+    EXPECT_EQ(answer["sites"][0].at("stack").at(0).at("line"),
+              line_of(is_same_build ? "// an effect" : "// the music"));
+  }
+}
+
+// They take a fraction of a byte each in the file, and together over 512 MiB by the reader's count.
+TEST_F(Questions, MillionsOfUniformBlocksAreReadAndALimitIsNotCalledDamage) {
+  const Outcome played = box.heapwright({"run", "--no-malloc", "--mode", "profile", "-o", "game.hwcap", "--",
+                                         test_program("scenario_game"), "300000000", "2400000"});
+  ASSERT_EQ(played.status, 0) << played;
+  ask({"diff", "game.hwcap", "--from", "unloaded"});
+  EXPECT_EQ(answer.at("complete"), true) << answer.at("notes");
+  EXPECT_EQ(answer.at("blocks"), 2'400'000);
+
+  const Outcome capped = box.heapwright({"check", "game.hwcap"}, {{"HEAPWRIGHT_READER_MIB", "8"}});
+  EXPECT_EQ(capped.status, 3) << capped;
+  EXPECT_THAT(capped.out, ContainsRegex("was not read past byte [0-9]+: it exceeds the limit of 8 MiB"));
+  EXPECT_THAT(capped.out + capped.err, testing::Not(HasSubstr("damage")));
+}
+
 TEST_F(Questions, EachAnswerFitsTheSchema) {
   record("game.hwcap");
   const auto validate = [&](std::vector<std::string> words) {

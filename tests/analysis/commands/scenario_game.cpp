@@ -1,4 +1,4 @@
-// A game whose answers are known by construction. Usage: scenario_game HEAP_BYTES CACHE_ENTRIES
+// A game whose answers are known by construction. Usage: scenario_game HEAP_BYTES CACHE_ENTRIES [EFFECTS]
 // It exits with 1 if its heap runs out.
 #include <array>
 #include <cstdlib>
@@ -33,10 +33,15 @@ void* must(void* block) {
   heap.deallocate(log);
 }
 
+[[gnu::noinline]] void queue_sounds(hw::Heap& heap, long effects) {
+  must(heap.allocate(9000));                                // the music
+  for (; effects > 0; --effects) must(heap.allocate(200));  // an effect
+}
+
 }  // namespace
 
 int main(int count, char** words) {
-  if (count != 3) return 2;
+  if (count != 3 && count != 4) return 2;
   hw::Heap level({.name = "level", .bytes = std::strtoull(words[1], nullptr, 10), .warn_at_percent = 0});
   hw::Pool<long> bullets({.name = "bullets", .initial = 4, .grow_by = 4});
   hw::mark("start of level");
@@ -55,4 +60,5 @@ int main(int count, char** words) {
   }
   grow_log(level);
   for (long entry = std::strtol(words[2], nullptr, 10); entry > 0; --entry) cache_entry(level);
+  if (count == 4) queue_sounds(level, std::strtol(words[3], nullptr, 10));
 }
