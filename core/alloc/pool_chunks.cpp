@@ -91,7 +91,9 @@ PoolCore::Chunk PoolCore::get_chunk(std::size_t slots) noexcept {
   if (books == nullptr) return {};
   const std::size_t bytes = slots * layout_.stride_bytes;
   if (void* base = parent_ != nullptr ? parent_->lend_span(bytes, alignment_) : map_memory(bytes, alignment_)) {
-    return {.first_object = reinterpret_cast<std::uintptr_t>(base) + layout_.lead_bytes, .slots = books, .size = slots};
+    return {.first_object = reinterpret_cast<std::uintptr_t>(base) + layout_.lead_bytes,
+            .first_slot = books,
+            .size = slots};
   }
   unmap_memory(books, slots * sizeof(PoolSlot));
   return {};
@@ -101,7 +103,7 @@ void PoolCore::give_back(const Chunk& chunk) noexcept {
   const std::size_t bytes = chunk.size * layout_.stride_bytes;
   os::checker::allow(base_of(chunk), bytes);
   parent_ != nullptr ? parent_->take_back_span(base_of(chunk)) : unmap_memory(base_of(chunk), bytes, alignment_);
-  unmap_memory(chunk.slots, chunk.size * sizeof(PoolSlot));
+  unmap_memory(chunk.first_slot, chunk.size * sizeof(PoolSlot));
 }
 
 void* PoolCore::base_of(const Chunk& chunk) const noexcept {
@@ -115,7 +117,7 @@ void PoolCore::open_slots(std::size_t count, bool touches_memory) noexcept {
   touches_memory = touches_memory && !os::checker::is_present();
   for (Chunk& chunk : chunks_) {
     for (; count != 0 && chunk.opened < chunk.size; --count, ++chunk.opened) {
-      PoolSlot* slot = chunk.slots + chunk.opened;
+      PoolSlot* slot = chunk.first_slot + chunk.opened;
       slot->object = reinterpret_cast<void*>(chunk.first_object + chunk.opened * layout_.stride_bytes);
       if (touches_memory) prefault(slot->object, object_bytes_);
       empty_.push_back(slot);
@@ -128,7 +130,7 @@ void PoolCore::sort_idle(bool last_first) noexcept {
   empty_quick_list();
   empty_.head = ready_.head = vacant_.head = nullptr;
   for (const Chunk& chunk : chunks_) {
-    for (PoolSlot& slot : std::span(chunk.slots, chunk.opened)) {
+    for (PoolSlot& slot : std::span(chunk.first_slot, chunk.opened)) {
       const SlotState state = slot.state();
       if (state != SlotState::empty && state != SlotState::ready && state != SlotState::vacant) continue;
       last_first ? list_of(state).push_front(&slot) : list_of(state).push_back(&slot);
@@ -145,10 +147,11 @@ void PoolCore::release_vacant_chunks() noexcept {
       const Hold hold(lock_, is_locked_);
       if (chunks_.empty()) return;
       last = chunks_.back();
-      if (!std::ranges::all_of(std::span(last.slots, last.opened), is_vacant)) return;
+      if (!std::ranges::all_of(std::span(last.first_slot, last.opened), is_vacant)) return;
       SlotList others{SlotState::vacant};
       while (PoolSlot* slot = vacant_.pop()) {
-        if (std::less()(slot, last.slots) || !std::less()(slot, last.slots + last.size)) others.push_back(slot);
+        if (std::less()(slot, last.first_slot) || !std::less()(slot, last.first_slot + last.size))
+          others.push_back(slot);
       }
       vacant_ = others;
       chunks_.pop_back();
@@ -172,7 +175,7 @@ void* PoolCore::next_active(Cursor& cursor) const noexcept {
   for (; cursor.chunk < chunks_.size(); ++cursor.chunk, cursor.slot = 0) {
     const Chunk& chunk = chunks_[cursor.chunk];
     while (cursor.slot < chunk.opened) {
-      const PoolSlot& slot = chunk.slots[cursor.slot++];
+      const PoolSlot& slot = chunk.first_slot[cursor.slot++];
       cursor.serial = slot.peek();
       const bool is_old_enough = cursor.serial - first_serial_ <= cursor.last_serial - first_serial_;
       if ((cursor.serial & 1) != 0 && is_old_enough) return slot.object;
@@ -187,7 +190,7 @@ bool PoolCore::has_sound_books() const noexcept {
   const auto count_of = [&](SlotState state) -> std::size_t& { return counts[static_cast<std::size_t>(state)]; };
   std::size_t unopened = 0;
   for (const Chunk& chunk : chunks_) {
-    for (const PoolSlot& slot : std::span(chunk.slots, chunk.opened)) ++count_of(slot.state());
+    for (const PoolSlot& slot : std::span(chunk.first_slot, chunk.opened)) ++count_of(slot.state());
     unopened += chunk.size - chunk.opened;
   }
   // A busy slot may be counted as active or not, depending on how far its thread has got.

@@ -124,7 +124,7 @@ HEAPWRIGHT_INLINE const PoolCore::Chunk* PoolCore::chunk_of(const void* object, 
     chunk = &chunks_[number];
     const std::size_t index = divider_.divide(address - chunk->first_object);
     if (index >= chunk->opened) return false;
-    slot = chunk->slots + index;
+    slot = chunk->first_slot + index;
     return true;
   };
   if (!index_.empty()) return index_.find(address, holds) ? chunk : nullptr;

@@ -17,7 +17,7 @@ PoolRegistry::~PoolRegistry() {
   // Each round may release children into pools that the round has passed.
   const auto returned = [&] {
     std::uint64_t total = 0;
-    for_each_status([&](const Status& status) { total += status.stats.returned; });
+    for_each_summary([&](const Summary& pool) { total += pool.stats.returned; });
     return total;
   };
   for (std::uint64_t before = UINT64_MAX; std::exchange(before, returned()) != returned();) run(Step::settle, newest_);

@@ -25,7 +25,7 @@ TEST_F(Registry, TakesATableOfSettingsAndListsItsPools) {
   EXPECT_FALSE(registry.create(PoolOptions<Bullet>{.initial = 99}));
   EXPECT_NE(registry.acquire<Bullet>(), nullptr);
   std::vector<std::string> lines;
-  registry.for_each_status([&](const PoolRegistry::Status& status) {
+  registry.for_each_summary([&](const PoolRegistry::Summary& status) {
     lines.push_back(std::string(status.name) + ", " + std::string(status.type) + ", " +
                     std::to_string(status.stats.idle));
   });
@@ -65,7 +65,7 @@ TEST_F(Registry, RacingThreadsShareOnePoolForEachName) {
       ASSERT_TRUE(registry.release(registry.pool<int>(std::to_string(name)).borrow()));
   });
   std::vector<std::uint64_t> borrowed;
-  registry.for_each_status([&](const PoolRegistry::Status& status) { borrowed.push_back(status.stats.borrowed); });
+  registry.for_each_summary([&](const PoolRegistry::Summary& status) { borrowed.push_back(status.stats.borrowed); });
   EXPECT_EQ(borrowed, std::vector<std::uint64_t>(50, 4));
 }
 

@@ -85,8 +85,10 @@ template <class T>
 HEAPWRIGHT_INLINE void destroy(Heap& heap, T* object) noexcept {
   if (object == nullptr) return;
   const volatile void* block = object;
-  // This one cast needs no RTTI.
-  if constexpr (std::is_polymorphic_v<T>) block = dynamic_cast<const volatile void*>(object);
+  if constexpr (std::is_polymorphic_v<T> && !std::is_final_v<T>) {
+    static_assert(detail::kFindsWholeObject || std::is_final_v<T>, "with MSVC, destroying a base class needs RTTI");
+    block = dynamic_cast<const volatile void*>(object);
+  }
   std::destroy_at(object);
   heap.deallocate(const_cast<void*>(block));
 }

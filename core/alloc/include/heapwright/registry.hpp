@@ -78,17 +78,17 @@ class PoolRegistry {
     run(Step::trim, last);
   }
 
-  struct Status {
+  struct Summary {
     std::string_view name;
     std::string_view type;
     std::size_t object_bytes;
     PoolStats stats;
   };
 
-  /// Calls `visit(const Status&)` for each pool, oldest first.
+  /// Calls `visit(const Summary&)` for each pool, oldest first.
   template <class Visit>
-  void for_each_status(Visit&& visit) const {
-    for (const Entry* entry = oldest_; entry != nullptr; entry = entry->newer) visit(entry->status());
+  void for_each_summary(Visit&& visit) const {
+    for (const Entry* entry = oldest_; entry != nullptr; entry = entry->newer) visit(entry->summary());
   }
 
  private:
@@ -97,7 +97,7 @@ class PoolRegistry {
 
   struct Entry {
     virtual void run(Step step) = 0;
-    [[nodiscard]] virtual Status status() const noexcept = 0;
+    [[nodiscard]] virtual Summary summary() const noexcept = 0;
     virtual void dispose() noexcept = 0;
 
     const void* type = nullptr;
@@ -127,7 +127,7 @@ class PoolRegistry {
         case Step::destroy_active: pool.destroy_active(); break;
       }
     }
-    [[nodiscard]] Status status() const noexcept override {
+    [[nodiscard]] Summary summary() const noexcept override {
       return {pool.name(), detail::type_name<T>(), sizeof(T), pool.stats()};
     }
     void dispose() noexcept override {

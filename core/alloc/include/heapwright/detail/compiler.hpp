@@ -37,6 +37,13 @@
 
 namespace heapwright::detail {
 
+/// Whether dynamic_cast<void*> works. Only MSVC needs RTTI for that one cast.
+#if defined(_MSC_VER) && !defined(_CPPRTTI)
+inline constexpr bool kFindsWholeObject = false;
+#else
+inline constexpr bool kFindsWholeObject = true;
+#endif
+
 /// After a call into the tracer, keeps it from being a tail call, which would drop the caller from the stack.
 HEAPWRIGHT_INLINE void keep_caller_frame() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
 

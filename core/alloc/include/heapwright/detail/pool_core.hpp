@@ -69,7 +69,7 @@ class PoolCore {
     if (index >= quick_chunk_.opened) [[unlikely]] {
       return false;
     }
-    slot = quick_chunk_.slots + index;
+    slot = quick_chunk_.first_slot + index;
     return (slot->word & 1) != 0;
   }
 
@@ -149,7 +149,7 @@ class PoolCore {
     std::uintptr_t first_object = 0;
     /// The slots that have ever been part of the capacity. The others are untouched.
     std::size_t opened = 0;
-    PoolSlot* slots = nullptr;
+    PoolSlot* first_slot = nullptr;
     std::size_t size = 0;
   };
 
