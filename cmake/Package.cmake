@@ -22,8 +22,8 @@ foreach(library IN LISTS package_libraries)
   install(FILES ${package_staging}/heapwright-${library}.pc DESTINATION ${pkgconfig_folder})
 endforeach()
 
-# Before 1.0, a new minor version may break a consumer.
-write_basic_package_version_file(${package_staging}/heapwright-config-version.cmake COMPATIBILITY SameMinorVersion)
+# What was written for one release works with every later one.
+write_basic_package_version_file(${package_staging}/heapwright-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/heapwright-config.cmake ${package_staging}/heapwright-config-version.cmake
         DESTINATION ${package_folder})
 
