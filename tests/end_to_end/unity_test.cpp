@@ -36,13 +36,14 @@ class Mono : public testing::Test {
 
 TEST_F(Mono, ThePlainBuildPassesItsTests) {
   const Outcome outcome = box.run(
-      mono("plain", {"HeapTests", "CollectorTests", "PoolTests", "Examples", "Scenarios.MisuseAPool"}), with_plugins());
+      mono("plain", {"HeapTests", "ArrayTests", "CollectorTests", "PoolTests", "Examples", "Scenarios.MisuseAPool"}),
+      with_plugins());
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_EQ(outcome.err, "");
 }
 
 TEST_F(Mono, TheTracedBuildPassesThemWithACleanBill) {
-  const Outcome outcome = check_mono({"HeapTests", "PoolTests", "Examples"}).outcome;
+  const Outcome outcome = check_mono({"HeapTests", "ArrayTests", "PoolTests", "Examples"}).outcome;
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 

@@ -3,6 +3,7 @@ find_program(MCS mcs REQUIRED)
 set(mcs ${MCS} -unsafe -optimize -warn:4 -warnaserror -codepage:utf8)
 set(programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(GLOB_RECURSE package CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/alloc/unity/package/*.cs)
+set(stand_in ${CMAKE_CURRENT_SOURCE_DIR}/UnityStandIn.cs)
 
 # The examples of docs/unity.md become tests.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/unity.md)
@@ -29,10 +30,12 @@ endfunction()
 foreach(build plain traced)
   string(TOUPPER HEAPWRIGHT_${build} symbol)
   set(library ${programs}/Heapwright.${build}.dll)
-  add_custom_command(OUTPUT ${library} DEPENDS ${package} VERBATIM
+  add_custom_command(OUTPUT ${library} DEPENDS ${package} ${stand_in} VERBATIM
                      COMMAND ${CMAKE_COMMAND} -E make_directory ${programs}
-                     COMMAND ${mcs} -target:library -define:${symbol} -out:${library} ${package})
+                     COMMAND ${mcs} -target:library -define:${symbol} -out:${library} ${package} ${stand_in}
+                             -define:UNITY_2021_3_OR_NEWER -define:ENABLE_UNITY_COLLECTIONS_CHECKS)
   add_custom_target(unity_${build}_package DEPENDS ${library})
-  mono_program(unity_${build} ${build} Check.cs HeapTests.cs PoolTests.cs Scenarios.cs ${CMAKE_CURRENT_BINARY_DIR}/Examples.cs)
+  mono_program(unity_${build} ${build} ArrayTests.cs Check.cs HeapTests.cs PoolTests.cs Scenarios.cs
+               ${CMAKE_CURRENT_BINARY_DIR}/Examples.cs)
   mono_program(unity_benchmark_${build} ${build} Benchmark.cs)
 endforeach()

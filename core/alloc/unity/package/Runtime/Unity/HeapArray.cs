@@ -1,4 +1,4 @@
-// The only code of the package that needs Unity. It has not been compiled or run there.
+// The only code of the package that needs Unity. It is tested only against a stand-in for it.
 #if UNITY_2021_3_OR_NEWER
 using System;
 using System.Runtime.CompilerServices;
