@@ -80,6 +80,13 @@ TEST_F(AllocatorPrograms, ACProgramAndOneThatRoutesNewRunCleanInBothBuilds) {
   }
 }
 
+TEST_F(AllocatorPrograms, AModuleThatUsesAnyOfTheCInterfaceExportsAllOfIt) {
+  // Otherwise one module's hw_heap_create could make a handle for another's hw_pool_create_with.
+  ASSERT_EQ(link({"-shared", "-Wl,--undefined=hw_frame", CORE_LIBRARY}).status, 0);
+  EXPECT_THAT(box.run({"nm", "--dynamic", "--defined-only", "-j", "game"}).out,
+              testing::AllOf(HasSubstr("hw_heap_create\n"), HasSubstr("hw_pool_create_with\n")));
+}
+
 /// "function:line" for a function of call_sites.cpp.
 std::string site(const std::string& function) {
   const std::string source = read_file(source_path("tests/alloc/programs/call_sites.cpp"));

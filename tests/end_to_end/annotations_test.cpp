@@ -98,6 +98,13 @@ TEST_F(AnnotatedEngine, ReportsThatCannotBeTrueGetNoCleanBillAndDamageNothing) {
   ask({"size"});
 }
 
+TEST_F(AnnotatedEngine, ACrashIsNotBlamedOnABlockWhoseAddressIsOnlyAName) {
+  const auto [outcome, report] = check_engine("crash");
+  EXPECT_EQ(outcome.status, 3) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("killed by SIGSEGV"));
+  EXPECT_THAT(report.at("faults"), IsEmpty());
+}
+
 TEST_F(AnnotatedEngine, ALateViewerGetsTheLiveBlocksWithTheirStacks) {
   Process game = box.start({test_program("annotated_engine"), "churn"});
   ASSERT_TRUE(game.wait_for_output("ready"));

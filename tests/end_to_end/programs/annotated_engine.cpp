@@ -88,6 +88,15 @@ void report_nonsense() {
   pool.note_reset();
 }
 
+/// The address is an offset into the memory of a device.
+void crash_at_a_released_address() {
+  hw::AnnotatedHeap video({.name = "video"});
+  auto* volatile offset = reinterpret_cast<volatile char*>(0x10000);
+  video.note_allocation(const_cast<char*>(offset), 256);
+  video.note_release(const_cast<char*>(offset));
+  *offset = 1;
+}
+
 /// Keeps 5,000 blocks of 11 bytes, while two threads allocate, release and reset until SIGUSR1 comes.
 void churn() {
   sigset_t go_on;
@@ -129,6 +138,8 @@ int main(int argc, char** argv) {
     play(scenario == "bugs");
   } else if (scenario == "nonsense") {
     report_nonsense();
+  } else if (scenario == "crash") {
+    crash_at_a_released_address();
   } else if (scenario == "churn") {
     churn();
   } else {

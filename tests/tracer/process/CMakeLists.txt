@@ -14,6 +14,10 @@ heapwright_scenarios(private_runtime private_runtime.cpp)
 target_link_options(private_runtime PRIVATE -static-libstdc++ -s)
 add_library(engine_plugin MODULE engine_plugin.cpp)
 target_compile_options(engine_plugin PRIVATE -O0 -g -w)
+add_library(private_plugin MODULE engine_plugin.cpp)
+target_compile_options(private_plugin PRIVATE -O0 -g -w)
+target_link_options(private_plugin PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+set_target_properties(private_plugin PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 if(NOT HEAPWRIGHT_TOOLS)
   return()
 endif()
@@ -22,5 +26,5 @@ heapwright_test(process_tests
   SOURCES flight_recorder_test.cpp launcher_test.cpp linked_test.cpp preload_test.cpp viewers_test.cpp
   LIBRARIES heapwright_analysis heapwright_test_process
   DEPENDS heapwright_cli malloc_scenarios linked_scenarios replaced_new private_runtime engine_plugin
-          cli_subject_static
+          private_plugin cli_subject_static
 )

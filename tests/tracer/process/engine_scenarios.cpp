@@ -62,6 +62,13 @@ void trade_with_a_deeply_bound_plugin(bool has_bugs) {
 SCENARIO(deeply_bound_plugin) { trade_with_a_deeply_bound_plugin(false); }
 SCENARIO(deeply_bound_plugin_overflows) { trade_with_a_deeply_bound_plugin(true); }
 
+// As hot reloading does with its copy.
+SCENARIO(deleted_plugin_with_a_private_runtime) {
+  void* plugin = dlopen("./private.so", RTLD_NOW);
+  unlink("private.so");
+  delete function_of<int*()>(plugin, "make_one")();
+}
+
 void* volatile font_pattern;
 
 SCENARIO(keep_a_font_pattern) {

@@ -40,6 +40,11 @@ TEST_F(Preload, BlocksMayPassBetweenAPrivateCxxRuntimeAndAPluginButThePluginsOwn
   EXPECT_THAT(faults_in(load()), ElementsAre("mismatched-release 12@0", "mismatched-release 4@0"));
 }
 
+TEST_F(Preload, ABlockFromThePrivateRuntimeOfADeletedPluginIsNoMismatch) {
+  box.write("private.so", read_file(built("tests/lib/libprivate_plugin.so")));
+  expect_status(0, under({"check"}, unmodified("deleted_plugin_with_a_private_runtime")));
+}
+
 TEST_F(Preload, EachPluginsSwapReachesItsOwnLibrary) {
   for (const char* name : {"a.so", "b.so"}) box.write(name, read_file(built("tests/lib/libengine_plugin.so")));
   expect_status(0, under({"run"}, unmodified("plugins_present_in_turn")));

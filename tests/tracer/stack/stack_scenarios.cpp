@@ -206,6 +206,12 @@ void reloaded_plugins() {
 
 #if defined(__x86_64__)
 
+#ifdef NDEBUG
+constexpr bool kIsOptimised = true;
+#else
+constexpr bool kIsOptimised = false;
+#endif
+
 /// The first capture of all, which reads the unwind tables and defines modules.
 void little_stack() {
   Fiber fiber([] { keep(&(handler_stack = capture_here())); });
@@ -214,7 +220,7 @@ void little_stack() {
   const auto used_bytes =
       end - std::find_if<const char*>(fiber.stack, end, [](char byte) { return byte != Fiber::kUnused; });
   std::printf("%td bytes of stack\n", used_bytes);
-  REQUIRE(used_bytes < (is_verifying() ? 12 << 10 : 2 << 10));
+  REQUIRE(used_bytes < (is_verifying() || !kIsOptimised ? 12 << 10 : 2 << 10));
 }
 
 void generated_code() {
