@@ -36,6 +36,7 @@ add_library(heapwright_tracer_runtime SHARED
   runtime/session_api.cpp
   runtime/settings.cpp
   runtime/shutdown.cpp
+  runtime/source_scope.cpp
   runtime/startup.cpp
   runtime/timeline.cpp
 )

@@ -75,18 +75,20 @@ class ScanInput {
     }
   }
 
-  void classify_and_report(const os::MachineContext& exiting_thread) noexcept {
+  /// False if there was no memory to list the blocks.
+  bool classify_and_report(const os::MachineContext& exiting_thread) noexcept {
     if (const auto tracer = os::find_loaded_object(reinterpret_cast<std::uintptr_t>(&runtime))) {
       is_whole_ &= never_roots_.push_back(tracer->range);
     }
-    if (!is_whole_) return faults::note_blind_spot(kOutOfMemory);
-    if (blocks_.empty()) return;
+    if (!is_whole_) return false;
+    if (blocks_.empty()) return true;
     const char* obstacle = scan::classify(
         {blocks_.span(), never_roots_.span(), heap_regions_.span(), heap_blocks_.span(), &exiting_thread});
     if (obstacle != nullptr) faults::note_blind_spot(obstacle);
     scan::Block* end = std::remove_if(blocks_.begin(), blocks_.end(),
                                       [](const scan::Block& block) { return block.label == kAccountedFor; });
     write_groups({blocks_.begin(), end}, malloc_, {});
+    return true;
   }
 
  private:
@@ -137,9 +139,9 @@ bool report_all(const os::MachineContext& exiting_thread) noexcept {
     if (runtime.traces_malloc) input.add(ledger);
     if (ledger.definition.kind != format::AllocatorKind::malloc) report_unreleased(ledger);
   });
-  input.classify_and_report(exiting_thread);
+  const bool is_reported = input.classify_and_report(exiting_thread);
   standstill.end();
-  return true;
+  return is_reported;
 }
 
 }  // namespace heapwright::tracer::leaks

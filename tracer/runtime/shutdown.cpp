@@ -68,7 +68,8 @@ bool sweep_and_settle(const Visit& visit) noexcept {
     runtime.session->catalog.append(format::Shutdown{runtime.now_ns()});
     runtime.session->has_shut_down = true;
   } else {
-    faults::note_blind_spot("the program exited in the middle of an allocation, so leaks were not looked for");
+    faults::note_blind_spot(
+        "the program exited in the middle of an allocation or with no memory left, so leaks were not looked for");
   }
 }
 

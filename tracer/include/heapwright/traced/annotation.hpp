@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <string_view>
 
 #include "heapwright/detail/annotation_setup.hpp"
 #include "heapwright/detail/compiler.hpp"
@@ -31,22 +29,6 @@ class HEAPWRIGHT_TRACER_API TracedAnnotation {
 
  private:
   void* state_;
-};
-
-/// For managed code, whose frames the tracer cannot unwind: while one exists, this thread's calls into heaps and pools
-/// are put down to a line of source. Only such calls may be made meanwhile, since a `malloc` would not be traced.
-class HEAPWRIGHT_TRACER_API SourceScope {
- public:
-  /// Each call adds a record to the capture, so the caller keeps the result. 0 if there is no room.
-  static std::uint32_t define_site(std::string_view function, std::string_view file, std::uint32_t line) noexcept;
-
-  explicit SourceScope(std::uint32_t site) noexcept;
-  SourceScope(const SourceScope&) = delete;
-  SourceScope& operator=(const SourceScope&) = delete;
-  ~SourceScope();
-
- private:
-  bool was_inside_;
 };
 
 }  // namespace heapwright::detail
