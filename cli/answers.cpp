@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::cli {
 
@@ -40,16 +40,6 @@ const analysis::State& known(const analysis::State& state, const analysis::Captu
 
 std::string signed_text(std::int64_t value, std::string (*text_of)(std::uint64_t)) {
   return (value > 0 ? "+" : (value < 0 ? "-" : "")) + text_of(static_cast<std::uint64_t>(std::abs(value)));
-}
-
-void append_site(std::vector<analysis::TableRow>& rows, analysis::TableRow cells,
-                 std::span<const analysis::SourceFrame> frames, std::size_t depth) {
-  const std::size_t indent = cells.size();
-  rows.push_back(std::move(cells));
-  for (std::size_t index = 0; index < std::min(depth, frames.size()); ++index) {
-    if (index != 0) rows.emplace_back(indent);
-    rows.back().insert(rows.back().end(), {function_text(frames[index]), location_text(frames[index])});
-  }
 }
 
 }  // namespace heapwright::cli

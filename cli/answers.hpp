@@ -35,8 +35,4 @@ const analysis::State& known(const analysis::State& state, const analysis::Captu
 /// A change, such as "+3 KiB".
 std::string signed_text(std::int64_t value, std::string (*text_of)(std::uint64_t));
 
-/// Adds a row of these cells and the first frame, and rows for further frames down to `depth`.
-void append_site(std::vector<analysis::TableRow>& rows, analysis::TableRow cells,
-                 std::span<const analysis::SourceFrame> frames, std::size_t depth);
-
 }  // namespace heapwright::cli

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "analysis/report/files.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "os/clock.hpp"
 #include "os/file.hpp"
 #include "os/processes.hpp"

@@ -6,7 +6,7 @@
 
 #include "analysis/model/cursor.hpp"
 #include "analysis/model/point.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 #include "cli/answers.hpp"
 #include "cli/console.hpp"
 #include "cli/shared_options.hpp"
@@ -57,10 +57,11 @@ std::string diff_text(const Comparison& comparison, std::size_t top, std::size_t
       ++left_out;
       continue;
     }
-    append_site(rows,
-                {signed_text(change.bytes, analysis::bytes_text), signed_text(change.blocks, analysis::count_text),
-                 analysis::printable(comparison.allocator_name(change))},
-                comparison.owner(change).symbols.user_frames(change.stack), depth);
+    analysis::append_site(
+        rows,
+        {signed_text(change.bytes, analysis::bytes_text), signed_text(change.blocks, analysis::count_text),
+         analysis::printable(comparison.allocator_name(change))},
+        comparison.owner(change).symbols.user_frames(change.stack), depth);
   }
   return fmt::format("{} and {} blocks, at {}\n\n{}{}", signed_text(bytes, analysis::bytes_text),
                      signed_text(blocks, analysis::count_text), analysis::counted(changes.size(), "site"),

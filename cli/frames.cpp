@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/report/site_groups.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 #include "cli/answers.hpp"
 #include "cli/console.hpp"
 #include "cli/shared_options.hpp"
@@ -43,7 +43,7 @@ std::string frames_text(const analysis::FrameReport& report, analysis::Measure m
                     bytes_text(frame.bytes), count_text(frame.releases), signed_text(frame.growth_bytes, bytes_text),
                     "", frame.is_partial ? "(a gap hides part of it)" : "", ""});
     for (const auto& site : top_sites(merge_sites(frame.sites, open.symbols, depth), measure, kSitesShownPerFrame)) {
-      append_site(
+      analysis::append_site(
           rows,
           {"", "", count_text(static_cast<std::uint64_t>(site.allocations)),
            bytes_text(static_cast<std::uint64_t>(site.allocated_bytes)), "", signed_text(site.live_bytes, bytes_text),

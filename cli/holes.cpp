@@ -7,7 +7,7 @@
 #include "analysis/model/cursor.hpp"
 #include "analysis/model/point.hpp"
 #include "analysis/report/site_groups.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 #include "analysis/report/wording.hpp"
 #include "cli/answers.hpp"
 #include "cli/console.hpp"
@@ -53,10 +53,10 @@ std::string pins_text(const HoleReport& heap, OpenCapture& open, std::size_t top
   rows = {{"largest hole without", "holes joined", "blocks", "bytes", "site", ""}};
   const auto shown = std::span(heap.pins).first(std::min(top, heap.pins.size()));
   for (const analysis::Pin& pin : shown) {
-    append_site(rows,
-                {bytes_text(pin.largest_free_bytes_without), count_text(pin.holes_joined), count_text(pin.blocks),
-                 bytes_text(pin.bytes)},
-                open.symbols.user_frames(pin.stack), depth);
+    analysis::append_site(rows,
+                          {bytes_text(pin.largest_free_bytes_without), count_text(pin.holes_joined),
+                           count_text(pin.blocks), bytes_text(pin.bytes)},
+                          open.symbols.user_frames(pin.stack), depth);
   }
   const bool splits_nothing = shown.front().holes_joined == 0 && shown.front().largest_free_bytes_without_group == 0;
   return text + '\n' + analysis::table_text(">>>><<", rows) +
@@ -74,7 +74,8 @@ std::string groups_text(const HoleReport& heap, OpenCapture& open, std::size_t d
     std::vector<analysis::TableRow> rows{{"blocks", "bytes", "site", ""}};
     for (const analysis::StackId stack : group.stacks) {
       const analysis::Pin& pin = pin_at(heap, stack);
-      append_site(rows, {count_text(pin.blocks), bytes_text(pin.bytes)}, open.symbols.user_frames(stack), depth);
+      analysis::append_site(rows, {count_text(pin.blocks), bytes_text(pin.bytes)}, open.symbols.user_frames(stack),
+                            depth);
     }
     text += fmt::format("\n  These {} sites pin it together. Without all of them the largest hole would be {}.\n{}",
                         group.stacks.size(), bytes_text(group.largest_free_bytes_without),

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "analysis/live/connection.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/shared_options.hpp"

@@ -4,7 +4,7 @@
 
 #include "analysis/report/findings.hpp"
 #include "analysis/report/findings_text.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/shared_options.hpp"

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/questions/pool_sizes.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 #include "analysis/report/wording.hpp"
 #include "analysis/sizing/heap_sizes.hpp"
 #include "cli/answers.hpp"
@@ -84,7 +84,7 @@ std::string sizes_json(const Sizes& sizes, const Caveats& caveats) {
 }
 
 int size(const Arguments& arguments) {
-  const double headroom_percent = arguments.number("--headroom", 0, 10'000).value_or(25);
+  const double headroom_percent = arguments.number("--headroom", 0, 10'000).value_or(analysis::kUsualHeadroomPercent);
   check_outputs(arguments, {"--json"});
   const analysis::Capture capture = analysis::load_capture(
       arguments.files[0], show_progress("Reading " + arguments.files[0]), {.keeps_timelines = true});

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/options.hpp"
 #include "viewer/shell/app.hpp"
 #include "viewer/window/window.hpp"

@@ -39,7 +39,8 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
       ->allow_extra_args(false);
   parser.add_option("--screenshot", options.screenshot, "Draws one frame into a PNG file, and exits")
       ->type_name("OUT.png");
-  parser.add_option("--dump-text", options.text_dump, "Writes the text of each frame to a file")->type_name("OUT");
+  // For the tests, so not listed.
+  parser.add_option("--dump-text", options.text_dump)->group("");
   parser.add_option("--size", size, "Of the window, in points")
       ->type_name("WxH")
       ->delimiter('x')

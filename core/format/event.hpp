@@ -20,7 +20,8 @@ enum class EventKind : std::uint8_t {
   /// reader has seen; blocks held before a `sync_begin` are always named by their address. In a heap it carries
   /// the latency of the release, and the release's stack if that took a microsecond or more.
   evict,
-  /// The block at `address` was reallocated in place. All the fields of `allocate` replace the old ones.
+  /// The block at `address` was reallocated in place. The fields of `allocate` replace the old ones, but it keeps its
+  /// age.
   resize,
   /// Memory joins the arena: `size` bytes, of which blocks can lie in `extent` bytes from `address`. Latency is the
   /// time that it took to get the memory. The form is `span` for a mapping that holds one block and goes with it.

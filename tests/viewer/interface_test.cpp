@@ -55,6 +55,41 @@ TEST_F(ViewerInterface, AFilterFindsOneOfTwoHundredPoolsAndLongNamesKeepTheirEnd
   EXPECT_THAT(viewer.text(), testing::ContainsRegex("1 of 200 .*\\| std::unordered_map[^|]*…[^|]*137 \\|"));
 }
 
+TEST_F(ViewerInterface, LeaksAreUncheckedWhenTheScanFailed) {
+  open([](test::CaptureBuilder& game) {
+    const auto heap = game.heap("malloc", 4096, format::AllocatorKind::malloc);
+    game.allocate(heap, 100);
+    game.define(format::Leak{.kind = format::LeakKind::unclassified, .allocator = heap.id, .blocks = 1, .bytes = 100});
+    game.end();
+  });
+  EXPECT_THAT(viewer.text(), HasSubstr("Leaked | unchecked"));
+}
+
+TEST_F(ViewerInterface, WhatOutlivesARangeIsNotKnownWhenTheCaptureEndsInAGap) {
+  open([](test::CaptureBuilder& game) {
+    game.allocate(game.heap("level", 4096), 100);
+    game.mark("loaded");
+    game.begin_gap();
+    game.end_gap();
+  });
+  viewer.app().request().time = {.cursor = {.point = "loaded"}, .range_start = Moment{.point = "start"}};
+  viewer.press('7');
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("Not known"), Not(HasSubstr("Nothing outlives"))));
+}
+
+TEST_F(ViewerInterface, AFigureThatAGapMayHaveLoweredIsMarked) {
+  open([](test::CaptureBuilder& game) {
+    const auto first = game.heap("malloc", 4096, format::AllocatorKind::malloc);
+    game.allocate(game.further_arena(first, 4096), 200);
+    game.begin_gap();
+    game.allocate(first, 100);
+    game.end_gap();
+    game.sync();
+    game.frame();
+  });
+  EXPECT_THAT(viewer.text(), HasSubstr("≥300 B"));
+}
+
 TEST_F(ViewerInterface, NamesAreNeverMarkup) {
   open(test::write_crowded_game);
   const std::string name(test::kMarkupName);

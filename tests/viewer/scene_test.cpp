@@ -242,6 +242,50 @@ TEST(ViewerGaps, TheSlowestOperationsSayWhatTheyLeaveOut) {
       builder.build({.time = {.range_start = Moment{.point = "attached"}}, .tab = Tab::latency}).latency->unlisted, "");
 }
 
+TEST(ViewerGaps, TheCountOfAllocationsIsThatOfTheRows) {
+  const analysis::Capture capture = load_game([](test::CaptureBuilder& game) {
+    const auto heap = game.heap("level", 1 << 20);
+    game.mark("before");
+    game.begin_gap();
+    for (int block = 0; block < 7; ++block) game.allocate(heap, 100);
+    game.end_gap();
+    game.sync();
+    game.allocate(heap, 100);
+  });
+  const Scene scene = SceneBuilder(capture, {}).build({.time = {.range_start = Moment{.point = "before"}}});
+  EXPECT_EQ(scene.overview->allocations, 8U);
+  EXPECT_EQ((*scene.allocators)[0].allocations, 8U);
+}
+
+TEST(ViewerFamilies, HeapsThatNeverLivedTogetherAreNotAddedUp) {
+  const analysis::Capture capture = load_game([](test::CaptureBuilder& game) {
+    for (int frame = 0; frame < 100; ++frame) {
+      const auto scratch = game.heap(frame % 2 == 0 ? "even" : "odd", 1 << 20);
+      game.release(scratch, game.allocate(scratch, 5000));
+      game.close(scratch);
+      game.wait(16'000'000);
+      game.frame();
+    }
+  });
+  const Scene scene = SceneBuilder(capture, {}).build({.timeline = {.columns = 10}});
+  ASSERT_EQ(scene.timeline->series.size(), 2U);
+  for (const TimelineScene::Series& series : scene.timeline->series) {
+    EXPECT_THAT(series.bytes, testing::Each(5000));
+    EXPECT_THAT(series.stacked, testing::Each(5000));
+  }
+}
+
+TEST(ViewerFamilies, APoolIsSizedForTheBusiestOfItsName) {
+  const analysis::Capture capture = load_game([](test::CaptureBuilder& game) {
+    const auto busy = game.pool("bullets", 48, 64);
+    for (int object = 0; object < 40; ++object) game.allocate(busy, 48);
+    game.close(busy);
+    game.allocate(game.pool("bullets", 48, 64), 48);
+    game.frame();
+  });
+  EXPECT_EQ(SceneBuilder(capture, {}).build({.tab = Tab::pools}).pool->advice.initial, 40U);
+}
+
 TEST(ViewerSource, ReadsFilesAsEditorsSaveThem) {
   const test::Sandbox box;
   const std::string file = box.write("a.cpp", "\xEF\xBB\xBFint a;\r\n\tint b;\r\n");

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/shell/capture_screen.hpp"
 #include "viewer/shell/dialogs.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/widgets/table.hpp"
 
 namespace heapwright::viewer {

@@ -131,7 +131,10 @@ void draw_memory_tooltip(const Ui& ui, const Chart& chart) {
     tooltip.note("A gap: the events of this time were missed", kMutedText);
     return;
   }
-  for (const auto& series : timeline.series) tooltip.value(series.name, bytes_of(series.bytes[*column]), series.color);
+  for (const auto& series : timeline.series) {
+    tooltip.value(series.name, (series.is_lower_bound[*column] ? "≥" : "") + bytes_of(series.bytes[*column]),
+                  series.color);
+  }
 }
 
 void draw_frame_strip(const Ui& ui, Rect area) {

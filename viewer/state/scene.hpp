@@ -34,6 +34,8 @@ struct Summary {
   bool is_synced = false;
   bool is_check_mode = false;
   bool has_shut_down = false;
+  /// The check at exit ran, and saw every block.
+  bool has_checked_leaks = false;
   bool has_gaps = false;
   bool has_marks = false;
   /// From the first moment of which there is data to the last.
@@ -58,7 +60,9 @@ struct TimelineScene {
     Color color = 0;
     /// The most live bytes in each column.
     std::vector<double> bytes;
-    /// The same, on top of those of the series before it.
+    /// Several of its allocators changed in the column, so together they may have held more.
+    std::vector<bool> is_lower_bound;
+    /// The same bytes, on top of those of the series before it.
     std::vector<double> stacked;
   };
   struct Mark {
@@ -138,6 +142,7 @@ struct OverviewScene {
   std::uint64_t live_blocks = 0;
   std::uint64_t peak_bytes = 0;
   std::uint64_t allocations = 0;
+  bool allocations_are_lower_bound = false;
   std::int64_t change_bytes = 0;
   /// One for each of Scene::allocators.
   std::vector<std::optional<FreeSpace>> free_space;

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <span>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::viewer {
 namespace {

@@ -10,7 +10,9 @@ void draw_no_leaks(const Ui& ui, Rect area) {
   const Summary& summary = ui.scene.summary;
   constexpr std::string_view kRangeHint =
       "Select a range on the timeline to list what it allocated and never released.";
-  if (ui.has_range()) {
+  if (ui.has_range() && !summary.is_synced) {
+    empty_state(area, "Not known", "The capture ends in a gap, so it does not hold the blocks that were left.");
+  } else if (ui.has_range()) {
     empty_state(area, "Nothing outlives this range", "Every block that was allocated in it has been released since.");
   } else if (summary.has_shut_down) {
     empty_state(area, "No leaks",

@@ -16,7 +16,8 @@ void draw_headline_figures(const Ui& ui, Rect area) {
   }
   figure(row, "Live blocks", if_seen(count_of(overview.live_blocks)));
   figure(row, summary.has_gaps ? "Peak seen" : "Peak so far", bytes_of(overview.peak_bytes));
-  figure(row, ui.has_range() ? "Allocations in range" : "Allocations", if_seen(count_of(overview.allocations)));
+  figure(row, ui.has_range() ? "Allocations in range" : "Allocations",
+         if_seen((overview.allocations_are_lower_bound ? "≥" : "") + count_of(overview.allocations)));
   const auto lead_to = [&](Tab tab, Rect place) {
     const Hit hit = hit_area(kTabNames[static_cast<std::size_t>(tab)], place);
     if (hit.is_hovered) Tooltip().note("In the whole capture, wherever the cursor is. Click to see them.");
@@ -27,7 +28,7 @@ void draw_headline_figures(const Ui& ui, Rect area) {
                  findings.faults > 0     ? color::kDanger
                  : summary.is_check_mode ? color::kGood
                                          : color::kMuted));
-  const bool knows_leaks = summary.has_shut_down || findings.leaks > 0;
+  const bool knows_leaks = summary.has_checked_leaks || findings.leaks > 0;
   lead_to(Tab::leaks, figure(row, "Leaked",
                              knows_leaks          ? bytes_of(findings.leaked_bytes)
                              : summary.is_growing ? "at exit"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "viewer/shell/platform.hpp"
 #include "viewer/state/navigation.hpp"
+#include "viewer/widgets/platform.hpp"
 #include "viewer/widgets/table.hpp"
 
 namespace heapwright::viewer {

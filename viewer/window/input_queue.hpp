@@ -3,7 +3,7 @@
 #include <array>
 #include <deque>
 
-#include "viewer/shell/platform.hpp"
+#include "viewer/widgets/platform.hpp"
 
 struct GLFWwindow;
 

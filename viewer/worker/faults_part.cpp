@@ -1,7 +1,7 @@
 #include "analysis/gate/suppressions.hpp"
 #include "analysis/report/findings.hpp"
-#include "analysis/report/text.hpp"
 #include "analysis/report/wording.hpp"
+#include "analysis/text.hpp"
 #include "viewer/state/units.hpp"
 #include "viewer/worker/parts.hpp"
 

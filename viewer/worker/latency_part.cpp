@@ -1,5 +1,5 @@
 #include "analysis/questions/slow_operations.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/state/units.hpp"
 #include "viewer/worker/parts.hpp"
 

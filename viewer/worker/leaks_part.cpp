@@ -2,8 +2,8 @@
 
 #include "analysis/gate/suppressions.hpp"
 #include "analysis/report/findings.hpp"
-#include "analysis/report/text.hpp"
 #include "analysis/report/wording.hpp"
+#include "analysis/text.hpp"
 #include "viewer/worker/parts.hpp"
 
 namespace heapwright::viewer {
@@ -20,6 +20,7 @@ SiteKey site_key(const Context& context, AllocatorId allocator, StackId stack) {
 template <class Visit>
 void for_each_survivor(const Context& context, Visit visit) {
   const analysis::State& head = context.capture.head();
+  if (!head.is_known()) return;
   for (const auto& [id, arena] : head.arenas()) {
     for (const auto& [address, block] : arena.blocks) {
       if (block.is_live() && context.is_in_range(block.born_ns))

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "analysis/questions/holes.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/worker/map_colors.hpp"
 
 namespace heapwright::viewer {

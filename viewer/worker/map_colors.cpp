@@ -2,7 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/state/units.hpp"
 
 namespace heapwright::viewer {

@@ -2,7 +2,7 @@
 
 #include "analysis/model/layout.hpp"
 #include "analysis/report/site_groups.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/worker/parts.hpp"
 
 namespace heapwright::viewer {
@@ -122,12 +122,12 @@ OverviewScene make_overview(const Context& context, const std::vector<AllocatorR
   if (scene.is_by_thread) scene.tags = group_totals(context, analysis::GroupBy::thread);
   for (const analysis::AllocatorState& allocator : context.state.allocators()) {
     if (!allocator.destroyed_ns) scene.live_blocks += allocator.live_blocks;
-    scene.allocations += allocator.allocations;
+    const analysis::AllocatorState* earlier =
+        context.before != nullptr ? context.before->allocator(allocator.id) : nullptr;
+    scene.allocations += growth(allocator.allocations, earlier != nullptr ? earlier->allocations : 0);
+    scene.allocations_are_lower_bound |= allocator.counts_are_lower_bound;
   }
-  if (context.before != nullptr) {
-    scene.change_bytes = change(scene.live_bytes, context.before->live_bytes());
-    scene.allocations = growth(context.state.all().allocations, context.before->all().allocations);
-  }
+  if (context.before != nullptr) scene.change_bytes = change(scene.live_bytes, context.before->live_bytes());
   for (const AllocatorRow& row : allocators) {
     auto& space = scene.free_space.emplace_back();
     if (row.is_pool) continue;

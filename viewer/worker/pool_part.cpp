@@ -87,9 +87,11 @@ PoolScene make_pool(const Context& context, const ChartWindow& window, const Poo
   const analysis::Layout layout = analysis::layout(context.state, row->id);
   if (layout.free.is_known) add_slots(scene, context, layout, query);
   if (row->is_known) add_borrowers(scene, context);
-  const analysis::PoolAdvice advice =
-      analysis::advise_pool(*context.capture.head().allocator(row->id), context.capture.timelines().samples(row->id));
-  scene.advice = {advice.initial, advice.grow_by, advice.max, advice.only_rises, advice.is_lower_bound};
+  const auto family_of = [&](AllocatorId pool) { return context.definitions.allocator(pool)->family; };
+  for (const analysis::PoolAdvice& advice : analysis::advise_pools(context.capture, {})) {
+    if (family_of(advice.allocator) != family_of(row->id)) continue;
+    scene.advice = {advice.initial, advice.grow_by, advice.max, advice.only_rises, advice.is_lower_bound};
+  }
   return scene;
 }
 

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/worker/parts.hpp"
 
 namespace heapwright::viewer {

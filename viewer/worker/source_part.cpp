@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/worker/parts.hpp"
 
 namespace heapwright::viewer {

@@ -1,6 +1,6 @@
 #include "viewer/worker/stacks.hpp"
 
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 
 namespace heapwright::viewer {
 namespace {

@@ -1,8 +1,9 @@
 #include <cctype>
 
 #include "analysis/report/findings.hpp"
-#include "analysis/report/text.hpp"
 #include "analysis/report/wording.hpp"
+#include "analysis/text.hpp"
+#include "os/processes.hpp"
 #include "viewer/worker/parts.hpp"
 
 namespace heapwright::viewer {
@@ -17,7 +18,7 @@ std::pair<std::string, Tone> ending_of(const format::End& end) {
   switch (end.ending) {
     case format::Ending::exited:
       return {"Exited with status " + std::to_string(end.status), end.status == 0 ? Tone::plain : Tone::warning};
-    case format::Ending::killed: return {"Killed by signal " + std::to_string(end.status), Tone::bad};
+    case format::Ending::killed: return {"Killed by " + os::signal_name(static_cast<int>(end.status)), Tone::bad};
     case format::Ending::replaced: return {"Replaced by another program", Tone::warning};
     case format::Ending::detached: return {"Detached", Tone::plain};
     default: return {"Exited", Tone::plain};
@@ -54,11 +55,12 @@ Summary make_summary(const analysis::Capture& capture, const std::optional<analy
                   .is_synced = capture.head().is_known() && capture.head().position() > 0,
                   .is_check_mode = definitions.is_check_mode(),
                   .has_shut_down = definitions.shutdown().has_value(),
+                  .has_checked_leaks = analysis::leak_check_of(definitions) == analysis::LeakCheck::done,
                   .has_gaps = status.gap_count > 0,
                   .has_marks = !capture.marks().empty(),
                   .end = {capture.head().position(), capture.end_ns(), capture.head().frame()},
                   .events = status.events};
-  const bool starts_late = !status.gaps.empty() && status.gaps.front().from_ns == 0;
+  const bool starts_late = status.starts_late() && !status.gaps.empty();
   summary.span.from = starts_late ? static_cast<double>(status.gaps.front().to_ns.value_or(capture.end_ns())) : 0;
   summary.span.to = std::max(static_cast<double>(capture.end_ns()), summary.span.from + TimeSpan::kShortest);
   if (const auto& process = definitions.process()) {

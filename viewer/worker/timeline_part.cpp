@@ -2,7 +2,7 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "viewer/worker/parts.hpp"
 
 namespace heapwright::viewer {
@@ -18,18 +18,43 @@ std::vector<TimeSpan> gaps_in(const ChartWindow& window) {
   return gaps;
 }
 
+/// Peaks within one column need not have come together, so they are never added up. What is certain is one member's
+/// peak on top of the others' troughs, and the sum at the column's end.
+TimelineScene::Series series_of(const AllocatorGroup& group, const ChartWindow& window) {
+  struct Sums {
+    std::uint64_t troughs = 0, peaks = 0, ends = 0, widest_swing = 0;
+  };
+  std::vector<Sums> columns(window.columns);
+  for (const AllocatorId member : group.members) {
+    for (auto sums = columns.begin(); const analysis::Sample& sample : window.samples(member)) {
+      sums->troughs += sample.min_live_bytes;
+      sums->peaks += sample.max_live_bytes;
+      sums->ends += sample.live_bytes;
+      sums->widest_swing = std::max(sums->widest_swing, sample.max_live_bytes - sample.min_live_bytes);
+      ++sums;
+    }
+  }
+  TimelineScene::Series series{group.name, group.color};
+  for (const Sums& sums : columns) {
+    const std::uint64_t certain = std::max(sums.ends, sums.troughs + sums.widest_swing);
+    series.bytes.push_back(static_cast<double>(certain));
+    series.is_lower_bound.push_back(certain < sums.peaks);
+  }
+  series.bytes = window.without_gaps(std::move(series.bytes));
+  return series;
+}
+
 void add_series(TimelineScene& scene, const ChartWindow& window) {
+  const std::vector<analysis::Sample> all = window.samples(analysis::Timelines::kAll);
   std::vector<double> stacked(window.columns);
   for (const AllocatorGroup& group : allocator_groups(window.capture)) {
-    std::vector<double> bytes(window.columns);
-    for (const AllocatorId member : group.members) {
-      for (std::size_t column = 0; const analysis::Sample& sample : window.samples(member)) {
-        bytes[column++] += static_cast<double>(sample.max_live_bytes);
-      }
+    TimelineScene::Series& series = scene.series.emplace_back(series_of(group, window));
+    // The stack stays below the true peak of all. A NaN comes first, so that it is kept.
+    for (std::size_t column = 0; column < window.columns; ++column) {
+      stacked[column] =
+          std::min(stacked[column] + series.bytes[column], static_cast<double>(all[column].max_live_bytes));
     }
-    bytes = window.without_gaps(std::move(bytes));
-    std::ranges::transform(stacked, bytes, stacked.begin(), std::plus{});
-    scene.series.push_back({group.name, group.color, std::move(bytes), stacked});
+    series.stacked = stacked;
   }
 }
 

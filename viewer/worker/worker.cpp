@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "os/scratch_file.hpp"
 #include "viewer/worker/scene_builder.hpp"
 

@@ -6,8 +6,8 @@
 #include "analysis/export/export.hpp"
 #include "analysis/model/cursor.hpp"
 #include "analysis/model/point.hpp"
-#include "analysis/report/text.hpp"
 #include "analysis/report/wording.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::analysis {
 namespace {

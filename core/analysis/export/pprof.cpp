@@ -4,7 +4,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "analysis/export/export.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::analysis {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "analysis/export/export.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::analysis {
 namespace {

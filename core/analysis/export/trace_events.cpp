@@ -2,7 +2,7 @@
 
 #include "analysis/export/export.hpp"
 #include "analysis/report/json.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 #include "analysis/report/wording.hpp"
 
 namespace heapwright::analysis {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "analysis/report/findings.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 #include "analysis/report/wording.hpp"
 #include "analysis/symbols/names.hpp"
 #include "os/processes.hpp"
@@ -51,7 +51,7 @@ Gate::Gate(std::string subject, std::vector<Suppression> suppressions, BudgetFil
 Gate::Remaining Gate::judge(const Capture& capture, Symbols& symbols, bool is_main_process, const Progress& progress) {
   const Definitions& definitions = capture.definitions();
   const std::vector<format::Leak> records = leak_records(capture);
-  weigh_coverage(capture, records, is_main_process);
+  weigh_coverage(capture, is_main_process);
   Remaining remaining;
   take_faults(definitions, symbols, remaining);
   take_leaks(records, definitions, symbols, remaining);
@@ -84,7 +84,7 @@ void Gate::doubt(const std::string& sentence) {
   if (!text.empty() && std::find(doubts.begin(), doubts.end(), text) == doubts.end()) doubts.push_back(std::move(text));
 }
 
-void Gate::weigh_coverage(const Capture& capture, std::span<const format::Leak> leaks, bool is_main_process) {
+void Gate::weigh_coverage(const Capture& capture, bool is_main_process) {
   const Definitions& definitions = capture.definitions();
   const auto& process = definitions.process();
   const auto& end = capture.status().end;
@@ -100,14 +100,13 @@ void Gate::weigh_coverage(const Capture& capture, std::span<const format::Leak> 
   if (!definitions.shutdown() && capture.status().is_complete() && end->ending != format::Ending::killed) {
     doubt(who + " ended without running its exit handlers, so the checks at exit were not made");
   }
-  const bool has_unclassified = std::any_of(
-      leaks.begin(), leaks.end(), [](const format::Leak& leak) { return leak.kind == format::LeakKind::unclassified; });
-  if (definitions.shutdown() && has_unclassified) doubt(prefix + "the leak scan of malloc could not run");
+  const LeakCheck leak_check = leak_check_of(definitions);
+  if (leak_check == LeakCheck::scan_failed) doubt(prefix + "the leak scan of malloc could not run");
 
   ++captures_;
   profile_captures_ += process && process->mode == format::Mode::profile ? 1 : 0;
   captures_without_malloc_ += process && process->traces_malloc == 0 ? 1 : 0;
-  captures_without_leak_check_ += !definitions.shutdown() || has_unclassified ? 1 : 0;
+  captures_without_leak_check_ += leak_check != LeakCheck::done ? 1 : 0;
   has_malloc_ |= process && process->traces_malloc != 0;
   for (const AllocatorState& allocator : capture.head().allocators()) allocations_ += allocator.allocations;
   for (const auto& [id, allocator] : definitions.allocators()) {

@@ -33,7 +33,7 @@ class Gate {
 
  private:
   void doubt(const std::string& sentence);
-  void weigh_coverage(const Capture& capture, std::span<const format::Leak> leaks, bool is_main_process);
+  void weigh_coverage(const Capture& capture, bool is_main_process);
   void take_faults(const Definitions& definitions, Symbols& symbols, Remaining& remaining);
   void take_leaks(std::span<const format::Leak> records, const Definitions& definitions, Symbols& symbols,
                   Remaining& remaining);

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "analysis/gate/verdict.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 
 namespace heapwright::analysis {
 namespace {

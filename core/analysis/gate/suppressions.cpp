@@ -7,10 +7,10 @@
 #include <algorithm>
 
 #include "analysis/report/findings.hpp"
-#include "analysis/report/text.hpp"
 #include "analysis/report/wording.hpp"
 #include "analysis/symbols/folding.hpp"
 #include "analysis/symbols/names.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::analysis {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 
 namespace heapwright::analysis {
 namespace {

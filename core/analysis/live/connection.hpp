@@ -38,7 +38,6 @@ struct ConnectionStatus {
   ConnectionState state = ConnectionState::connecting;
   /// Why it is `lost` or `failed`, with the remedy where there is one.
   std::string reason;
-  std::uint64_t spooled_bytes = 0;
 
   [[nodiscard]] bool has_spool() const noexcept {
     return state != ConnectionState::connecting && state != ConnectionState::failed;

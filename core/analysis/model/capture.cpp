@@ -4,7 +4,7 @@
 
 #include "analysis/model/cursor.hpp"
 #include "analysis/model/layout.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::analysis {
 namespace {

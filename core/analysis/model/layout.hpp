@@ -22,9 +22,7 @@ struct FreeMap {
   /// For an annotated allocator that is no damage, and neither is having no regions.
   bool is_known = false;
 
-  [[nodiscard]] double fragmentation() const noexcept {
-    return free_bytes == 0 ? 0 : 1 - static_cast<double>(largest_free_bytes) / static_cast<double>(free_bytes);
-  }
+  [[nodiscard]] double fragmentation() const noexcept { return fragmentation_of(free_bytes, largest_free_bytes); }
 };
 
 FreeMap free_map(const State& state, AllocatorId allocator);

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::analysis {
 namespace {

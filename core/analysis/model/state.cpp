@@ -185,8 +185,10 @@ const Block* find_held(const ArenaState& arena, const ArenaState::Hold& hold) {
   const std::uint64_t old_size = event.kind == EventKind::resize ? (old == nullptr ? event.size : old->size) : 0;
   if (old != nullptr) count_out(event.address, *old, arena);
   const std::uint32_t hold_serial = old != nullptr ? old->hold_serial : 0;
+  const bool keeps_age = event.kind == EventKind::resize && old != nullptr;
+  const std::uint64_t born_ns = keeps_age ? old->born_ns : is_synced ? std::min(event.born_ns, time_ns_) : time_ns_;
   Block& block = old != nullptr ? *old : arena.blocks.add(event.address);
-  describe_block(block, event, *site, is_synced ? std::min(event.born_ns, time_ns_) : time_ns_);
+  describe_block(block, event, *site, born_ns);
   block.hold_serial = hold_serial;
   count_in(event.address, block, arena);
   if (is_synced || block.is_span()) return nullptr;

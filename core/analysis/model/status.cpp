@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "analysis/model/usable_memory.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "os/environment.hpp"
 
 namespace heapwright::analysis {
@@ -51,10 +51,9 @@ std::vector<std::string> reasons_incomplete(const Status& status, const Definiti
     reasons.emplace_back(status.end ? "the capture is cut within its stored symbols"
                                     : "the capture is cut before the program's end");
   }
-  const bool starts_late = status.starts_with_gap == true || (!status.gaps.empty() && status.gaps.front().from_ns == 0);
-  if (starts_late)
+  if (status.starts_late())
     reasons.emplace_back("the recording began after the program did, or a flight recorder dropped its start");
-  if (const std::uint64_t gaps = status.gap_count - (starts_late ? 1 : 0); gaps != 0) {
+  if (const std::uint64_t gaps = status.gap_count - (status.starts_late() ? 1 : 0); gaps != 0) {
     reasons.push_back("events were missed in " + counted(gaps, "gap"));
   }
   if (status.end && status.end->ending == Ending::replaced) reasons.emplace_back("the process ran another program");

@@ -35,6 +35,9 @@ struct Status {
   std::optional<bool> starts_with_gap;
 
   [[nodiscard]] bool is_cut() const noexcept { return (!end || ends_inside_chunk) && !damage; }
+  [[nodiscard]] bool starts_late() const noexcept {
+    return starts_with_gap == true || (!gaps.empty() && gaps.front().from_ns == 0);
+  }
   /// It covers the program from its start to its exit or death, with nothing missing.
   [[nodiscard]] bool is_complete() const noexcept;
 };

@@ -35,9 +35,7 @@ struct FreeSample {
   std::uint64_t free_bytes = 0;
   std::uint64_t largest_free_bytes = 0;
 
-  [[nodiscard]] double fragmentation() const noexcept {
-    return free_bytes == 0 ? 0 : 1 - static_cast<double>(largest_free_bytes) / static_cast<double>(free_bytes);
-  }
+  [[nodiscard]] double fragmentation() const noexcept { return fragmentation_of(free_bytes, largest_free_bytes); }
   void absorb(const FreeSample& later) noexcept { *this = later; }
 };
 

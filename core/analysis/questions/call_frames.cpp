@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::analysis {
 

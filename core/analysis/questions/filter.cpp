@@ -5,7 +5,7 @@
 #include <set>
 
 #include "analysis/model/point.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::analysis {
 namespace {

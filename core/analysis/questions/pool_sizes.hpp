@@ -7,6 +7,8 @@
 
 namespace heapwright::analysis {
 
+inline constexpr double kUsualHeadroomPercent = 25;
+
 struct PoolAdvice {
   AllocatorId allocator{};
   /// Active and pending objects together, at their most.
@@ -27,9 +29,11 @@ struct PoolAdvice {
 std::uint64_t with_headroom(std::uint64_t amount, double percent);
 
 /// `samples` are the pool's, from Timelines.
-PoolAdvice advise_pool(const AllocatorState& pool, std::span<const Sample> samples, double headroom_percent = 25);
+PoolAdvice advise_pool(const AllocatorState& pool, std::span<const Sample> samples,
+                       double headroom_percent = kUsualHeadroomPercent);
 
 /// One for each name: that of the pool with the highest peak. The capture should keep timelines.
-std::vector<PoolAdvice> advise_pools(const Capture& capture, const Filter& filter, double headroom_percent);
+std::vector<PoolAdvice> advise_pools(const Capture& capture, const Filter& filter,
+                                     double headroom_percent = kUsualHeadroomPercent);
 
 }  // namespace heapwright::analysis

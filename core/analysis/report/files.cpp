@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <stdexcept>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 #include "os/file.hpp"
 
 namespace heapwright::analysis {

@@ -15,6 +15,12 @@ AllocatorId family_or_self(AllocatorId id, const Definitions& definitions) {
 
 bool is_real_leak(format::LeakKind kind) noexcept { return kind <= format::LeakKind::indirect; }
 
+LeakCheck leak_check_of(const Definitions& definitions) {
+  if (!definitions.shutdown()) return LeakCheck::not_reached;
+  const auto is_unclassified = [](const format::Leak& leak) { return leak.kind == format::LeakKind::unclassified; };
+  return std::ranges::any_of(definitions.leaks(), is_unclassified) ? LeakCheck::scan_failed : LeakCheck::done;
+}
+
 std::vector<std::size_t> first_occurrences(const Definitions& definitions, Symbols& symbols) {
   std::vector<std::size_t> firsts;
   absl::flat_hash_map<std::tuple<format::FaultKind, AllocatorId, StackId, StackId, StackId>, std::size_t> known;

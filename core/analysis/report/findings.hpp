@@ -10,6 +10,10 @@ namespace heapwright::analysis {
 /// Whether leaks of this kind fail a check: unreleased, lost and indirect.
 bool is_real_leak(format::LeakKind kind) noexcept;
 
+enum class LeakCheck : std::uint8_t { done, not_reached, scan_failed };
+/// What became of the leak check at exit. Only `done` makes an empty list of leaks mean that there are none.
+LeakCheck leak_check_of(const Definitions& definitions);
+
 /// For each fault, the index of the first that is the same: of one kind and family of allocators, with the same
 /// functions and lines in its stacks.
 std::vector<std::size_t> first_occurrences(const Definitions& definitions, Symbols& symbols);

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "analysis/report/findings.hpp"
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 #include "analysis/report/wording.hpp"
 
 namespace heapwright::analysis {
@@ -59,12 +59,12 @@ std::string FindingsText::leak_report(std::span<const format::Leak> records, boo
   std::string text;
   real = group_leaks(real, definitions_, symbols_);
   for (const format::Leak& group : real) text += leak(group);
-  const bool has_unclassified = other_totals[static_cast<std::size_t>(format::LeakKind::unclassified)].blocks != 0;
+  const LeakCheck check = leak_check_of(definitions_);
   text += !real.empty() ? fmt::format("heapwright: {}, {}", counted(real.size(), "leak"), amount(real_total))
-          : !definitions_.shutdown() ? "heapwright: the leak check at exit was not reached"
-          : has_unclassified         ? "heapwright: the leak scan of malloc could not run"
-          : has_suppressed           ? "heapwright: no leaks but the suppressed ones"
-                                     : "heapwright: no leaks";
+          : check == LeakCheck::not_reached ? "heapwright: the leak check at exit was not reached"
+          : check == LeakCheck::scan_failed ? "heapwright: the leak scan of malloc could not run"
+          : has_suppressed                  ? "heapwright: no leaks but the suppressed ones"
+                                            : "heapwright: no leaks";
   std::string others;
   for (std::size_t kind = 0; kind < other_totals.size(); ++kind) {
     if (other_totals[kind].blocks == 0) continue;

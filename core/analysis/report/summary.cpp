@@ -48,8 +48,10 @@ Summary summarise(const Capture& capture, const SummaryQuery& query, const Progr
                                             : site_totals(state, matcher);
   // The sizes and peaks that decide on a pool are kept by site, and not by tag or thread.
   if (!matcher.looks_at_blocks()) summary.pool_candidates = pool_candidates(state, definitions, query.filter);
+  const bool has_all_slowest = std::ranges::none_of(
+      summary.allocators, [](const AllocatorSummary& allocator) { return allocator.state.is_summary; });
   summary.slowest =
-      !matcher.looks_at_blocks() && query.top <= AllocatorState::kSlowestKept
+      has_all_slowest && !matcher.looks_at_blocks() && query.top <= AllocatorState::kSlowestKept
           ? slowest_of(summary.allocators, query.top)
           : slowest_operations(capture, range, {.filter = query.filter, .count = query.top}, part_of(progress, 0.7, 1));
   return summary;

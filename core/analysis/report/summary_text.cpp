@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/report/site_groups.hpp"
+#include "analysis/report/stack_text.hpp"
 #include "analysis/report/summary.hpp"
-#include "analysis/report/text.hpp"
 #include "analysis/report/wording.hpp"
 
 namespace heapwright::analysis {
@@ -97,12 +97,8 @@ class SiteTable {
       : definitions_(definitions), symbols_(symbols), depth_(depth) {}
 
   void add(std::string first, std::string second, AllocatorId allocator, StackId stack) {
-    rows_.push_back({std::move(first), std::move(second), printable(definitions_.allocator_name(allocator))});
-    const std::vector<SourceFrame> frames = symbols_.user_frames(stack);
-    for (std::size_t at = 0; at < std::min(depth_, frames.size()); ++at) {
-      if (at != 0) rows_.emplace_back(3);
-      rows_.back().insert(rows_.back().end(), {function_text(frames[at]), location_text(frames[at])});
-    }
+    append_site(rows_, {std::move(first), std::move(second), printable(definitions_.allocator_name(allocator))},
+                symbols_.user_frames(stack), depth_);
   }
   std::string take_text(std::string_view heading) { return titled_table(heading, ">><<<", std::exchange(rows_, {})); }
 

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 namespace heapwright::analysis {
 namespace {

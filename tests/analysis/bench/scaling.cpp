@@ -12,8 +12,8 @@
 #include "analysis/model/cursor.hpp"
 #include "analysis/questions/frames.hpp"
 #include "analysis/questions/holes.hpp"
-#include "analysis/report/text.hpp"
 #include "analysis/sizing/heap_sizes.hpp"
+#include "analysis/text.hpp"
 #include "tests/support/capture_builder.hpp"
 
 namespace heapwright::analysis {

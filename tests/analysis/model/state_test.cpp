@@ -49,6 +49,16 @@ TEST(State, ReallocationInPlaceIsNoAllocation) {
   EXPECT_THAT(live_bytes_by_site(capture.head()), testing::ElementsAre(testing::Pair(std::pair(heap.id, grower), 300)));
 }
 
+TEST(State, AnOldBlockThatIsResizedAndReleasedIsNotShortLived) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("heap", 4096);
+  const auto block = builder.allocate(heap, 100);
+  for (int frame = 0; frame < 5; ++frame) builder.frame();
+  builder.release(heap, builder.reallocate(heap, block, 300));
+  const Capture capture = builder.load();
+  EXPECT_THAT(capture.head().sites(), testing::ElementsAre(testing::Field(&Site::short_lived_blocks, 0)));
+}
+
 TEST(State, PeakOfSeveralArenasIsNotTheSumOfTheirPeaks) {
   CaptureBuilder builder;
   const auto first = builder.heap("malloc", 4096, AllocatorKind::malloc);

@@ -1,4 +1,4 @@
-#include "analysis/report/text.hpp"
+#include "analysis/report/stack_text.hpp"
 
 #include <gtest/gtest.h>
 

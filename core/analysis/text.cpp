@@ -1,19 +1,12 @@
-#include "analysis/report/text.hpp"
+#include "analysis/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
-#include <utility>
-
-#include "analysis/symbols/names.hpp"
 
 namespace heapwright::analysis {
 namespace {
-
-/// Longer ones lose their template arguments.
-constexpr std::size_t kLongFunctionBytes = 48;
 
 std::string three_digits(double value, std::string_view unit) {
   return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, unit);
@@ -34,18 +27,6 @@ std::size_t printable_length(std::string_view text) {
   constexpr std::array<std::uint32_t, 5> kLeast{0, 0, 0xA0, 0x800, 0x10000};
   const bool is_excluded = (point >= 0xD800 && point <= 0xDFFF) || point == 0xFFFE || point == 0xFFFF;
   return point >= kLeast[length] && point <= 0x10FFFF && !is_excluded ? length : 0;
-}
-
-std::string without_template_arguments(std::string_view function) {
-  std::string brief;
-  int depth = 0;
-  for (const char c : function) {
-    const bool is_operator = depth == 0 && (brief.ends_with("operator") || brief.ends_with("operator<"));
-    if (c == '<' && !is_operator && depth++ == 0) brief += "<...>";
-    if (depth == 0) brief += c;
-    if (c == '>' && depth > 0) --depth;
-  }
-  return brief;
 }
 
 }  // namespace
@@ -92,41 +73,5 @@ std::string printable(std::string_view text) {
 }
 
 std::string in_quotes(std::string_view text) { return '"' + printable(text) + '"'; }
-
-std::string function_text(const SourceFrame& frame) {
-  if (frame.function.empty()) return "??";
-  if (frame.function.size() <= kLongFunctionBytes) return printable(frame.function);
-  return printable(without_template_arguments(frame.function));
-}
-
-std::string_view relative_to_current_folder(std::string_view file) {
-  static const std::string folder = [] {
-    std::error_code error;
-    return std::filesystem::current_path(error).string() + '/';
-  }();
-  return folder.size() > 1 && file.starts_with(folder) ? file.substr(folder.size()) : file;
-}
-
-std::string location_text(const SourceFrame& frame) {
-  if (frame.line != 0 && !frame.file.empty()) {
-    return fmt::format("{}:{}", printable(relative_to_current_folder(frame.file)), frame.line);
-  }
-  return fmt::format("{}{}{:#x}", printable(file_name_of(frame.module)), frame.module.empty() ? "" : "+", frame.offset);
-}
-
-std::string stack_text(std::string_view label, std::span<const SourceFrame> frames, std::size_t max_frames) {
-  return table_text("<<<", stack_rows(label, frames, max_frames));
-}
-
-std::vector<TableRow> stack_rows(std::string_view label, std::span<const SourceFrame> frames, std::size_t max_frames) {
-  // A line that counts one frame could as well show it.
-  const std::size_t shown = frames.size() - 1 > max_frames ? std::min(max_frames, frames.size()) : frames.size();
-  std::vector<TableRow> rows;
-  for (const SourceFrame& frame : frames.first(shown)) {
-    rows.push_back({std::string(std::exchange(label, "")), function_text(frame), location_text(frame)});
-  }
-  if (shown < frames.size()) rows.push_back({"", fmt::format("... {} more", frames.size() - shown)});
-  return rows;
-}
 
 }  // namespace heapwright::analysis

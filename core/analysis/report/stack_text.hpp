@@ -1,29 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "analysis/report/table.hpp"
 #include "analysis/symbols/source_frame.hpp"
+#include "analysis/text.hpp"
 
-// How numbers, names and frames are written for people, in the terminal and in the viewer.
+// How frames and stacks are written for people, in the terminal and in the viewer.
 namespace heapwright::analysis {
-
-/// "1,204"
-std::string count_text(std::uint64_t count);
-/// "1 block", "1,204 blocks"
-std::string counted(std::uint64_t count, std::string_view noun);
-/// Three digits: "480 B", "1.50 KiB", "14.2 MiB".
-std::string bytes_text(std::uint64_t bytes);
-/// Three digits: "85 ns", "1.20 us", "16.7 ms", "12.5 s".
-std::string duration_text(std::uint64_t ns);
-
-/// Valid UTF-8 on one line: control characters and stray bytes become \xNN.
-std::string printable(std::string_view text);
-/// printable(), in double quotes.
-std::string in_quotes(std::string_view text);
 
 /// The function, with long template arguments as <...>, or "??".
 std::string function_text(const SourceFrame& frame);
@@ -36,5 +22,7 @@ std::string location_text(const SourceFrame& frame);
 std::string stack_text(std::string_view label, std::span<const SourceFrame> frames, std::size_t max_frames);
 /// The same as rows of three cells, to line several stacks up in one table.
 std::vector<TableRow> stack_rows(std::string_view label, std::span<const SourceFrame> frames, std::size_t max_frames);
+/// Adds a row of these cells and the first frame, and rows for further frames down to `depth`.
+void append_site(std::vector<TableRow>& rows, TableRow cells, std::span<const SourceFrame> frames, std::size_t depth);
 
 }  // namespace heapwright::analysis
