@@ -16,6 +16,13 @@ TEST(Layers, ALineThatIsRightInOneLayerIsRefusedInAnother) {
         std::tuple("#include \"tracer/guard/slab.hpp\"", "tracer/runtime/a.cpp", "core/analysis/a.cpp"),
         std::tuple("#include \"format/event.hpp\"", "core/analysis/a.hpp", "core/alloc/a.hpp"),
         std::tuple("#include <sys/mman.h>", "core/os/a.cpp", "tracer/guard/a.cpp"),
+        std::tuple("#include <fmt/core.h>", "cli/a.cpp", "core/alloc/a.cpp"),
+        std::tuple("#include <execinfo.h>", "core/os/a.cpp", "core/alloc/a.cpp"),
+        std::tuple("#include \"tracer/guard/slab.hpp\"", "tracer/preload/a.cpp", "tracer/stream/a.cpp"),
+        std::tuple("#include \"viewer/tabs/ui.hpp\"", "viewer/shell/a.cpp", "viewer/worker/a.cpp"),
+        std::tuple("#include \"analysis/model/cursor.hpp\"", "viewer/worker/a.cpp", "viewer/tabs/a.cpp"),
+        std::tuple("#include \"os/pages.hpp\"", "core/format/a.cpp", "core/unlisted/a.cpp"),
+        std::tuple("#ifdef __ANDROID__", "core/os/a.hpp", "core/alloc/a.cpp"),
         std::tuple("#if defined(__x86_64__)", "core/os/a.hpp", "tracer/stack/a.hpp")}) {
     EXPECT_EQ(check_layers_with(right, line).status, 0) << line;
     const Outcome refused = check_layers_with(wrong, line);
