@@ -113,14 +113,13 @@ void Connection::receive(const Target& target, const std::string& spool_path) {
       if (!count) throw std::runtime_error(why_closed(target, spool));
       spool.append(std::span(buffer).first(*count));
       if (spool.written_bytes() == 0) continue;
-      publish({spool.is_synced() ? ConnectionState::live : ConnectionState::syncing, {}, spool.written_bytes()});
+      publish({spool.is_synced() ? ConnectionState::live : ConnectionState::syncing});
     }
     if (spool.written_bytes() == 0) throw std::runtime_error("stopped before " + target.name() + " answered");
     spool.detach();
-    publish({spool.has_ended() ? ConnectionState::ended : ConnectionState::detached, {}, spool.written_bytes()});
+    publish({spool.has_ended() ? ConnectionState::ended : ConnectionState::detached});
   } catch (const std::exception& error) {
-    publish({spool.written_bytes() == 0 ? ConnectionState::failed : ConnectionState::lost, error.what(),
-             spool.written_bytes()});
+    publish({spool.written_bytes() == 0 ? ConnectionState::failed : ConnectionState::lost, error.what()});
   }
 }
 
