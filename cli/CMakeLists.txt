@@ -35,6 +35,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/schema DESTINATION ${CMAKE_INSTALL_
 install(FILES heapwright.bash RENAME heapwright DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/heapwright)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/heapwright)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/minimal DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/heapwright/examples)
 
 # The command writes its own man page, so a cross build has none.
 if(NOT CMAKE_CROSSCOMPILING)

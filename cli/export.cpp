@@ -16,10 +16,10 @@ using analysis::SiteTotals;
 constexpr std::array<std::pair<std::string_view, analysis::Measure>, 6> kFoldedMeasures{{
     {"live-bytes", &SiteTotals::live_bytes},
     {"live-blocks", &SiteTotals::live_blocks},
-    {"peak-bytes", &SiteTotals::bytes_at_peak},
+    {"bytes-at-peak", &SiteTotals::bytes_at_peak},
     {"allocations", &SiteTotals::allocations},
     {"allocated-bytes", &SiteTotals::allocated_bytes},
-    {"short-lived", &SiteTotals::short_lived_blocks},
+    {"short-lived-blocks", &SiteTotals::short_lived_blocks},
 }};
 
 std::string export_sites(const Arguments& arguments, OpenCapture& open, const analysis::ExportSource& source) {

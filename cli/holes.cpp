@@ -102,7 +102,7 @@ std::string holes_json(const std::vector<HoleReport>& heaps, OpenCapture& open, 
                               {"largest_free_bytes", heap.free.largest_free_bytes},
                               {"largest_request_bytes",
                                is_annotated ? analysis::Json() : analysis::Json(heap.largest_request_bytes)},
-                              {"approximate", is_annotated},
+                              {"annotated", is_annotated},
                               {"fragmentation", heap.free.fragmentation()},
                               {"hole_sizes", classes}});
     for (const analysis::Pin& pin : heap.pins) pins.emplace_back(&heap, &pin);

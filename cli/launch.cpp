@@ -13,6 +13,7 @@
 #include "os/processes.hpp"
 #include "os/socket.hpp"
 #include "tracer/stream/launcher_protocol.hpp"
+#include "tracer/stream/setting_syntax.hpp"
 
 namespace heapwright::cli {
 namespace {
@@ -274,6 +275,14 @@ class Launch {
 };
 
 }  // namespace
+
+void ask_for_guard_pages(const std::string& spec) {
+  if (!tracer::parse_guard_pages(spec)) {
+    throw std::runtime_error("--guard-pages is \"" + spec + "\", but must be " +
+                             std::string(tracer::kGuardPagesSyntax));
+  }
+  os::set_environment("HEAPWRIGHT_GUARD_PAGES", spec);
+}
 
 LaunchResult launch(const LaunchOptions& options) {
   require_writable(options.capture_path);

@@ -49,6 +49,9 @@ struct LaunchResult {
   std::vector<std::string> blind_spots;
 };
 
+/// Sets the variable for the programs that are launched. Throws std::runtime_error if the tracer would ignore it.
+void ask_for_guard_pages(const std::string& spec);
+
 /// Runs a program under the tracer and records it until it ends. The program keeps the standard streams, and gets
 /// the signals that are sent to this process. Throws std::runtime_error, with the cause, if it cannot start.
 LaunchResult launch(const LaunchOptions& options);

@@ -1,21 +1,28 @@
+#include <nlohmann/json.hpp>
+
 #include "analysis/live/games.hpp"
+#include "analysis/report/json.hpp"
 #include "analysis/report/table.hpp"
 #include "analysis/report/wording.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/shared_options.hpp"
 #include "os/socket.hpp"
 
 namespace heapwright::cli {
 namespace {
 
-int list(const Arguments& /*arguments*/) {
+int list(const Arguments& arguments) {
+  check_outputs(arguments, {"--json"});
+  analysis::JsonDocument document;
+  document.add_list("games");
   std::vector<analysis::TableRow> rows{{"PID", "COMMAND"}};
   for (const analysis::RunningGame& game : analysis::list_games()) {
     rows.push_back({std::to_string(game.pid), analysis::command_text(game.command)});
+    document.append("games", {{"pid", game.pid}, {"argv", game.command}});
   }
-  if (rows.size() > 1) {
-    print(analysis::table_text("><", rows));
-  } else {
+  answer(arguments, rows.size() > 1 ? analysis::table_text("><", rows) : "", [&] { return document.text(); });
+  if (rows.size() == 1) {
     say("no traced game is listening in " + std::string(os::runtime_folder().view()) +
         "; link heapwright::tracer, or use `heapwright run`");
   }
@@ -27,6 +34,7 @@ int list(const Arguments& /*arguments*/) {
 Command list_command() {
   return {.name = "list",
           .summary = "List your running games that a viewer can attach to",
+          .options = {json_option()},
           .examples = {{"list", "Find the number for `heapwright view --pid`"}},
           .run = list};
 }

@@ -77,7 +77,7 @@ std::string sizes_json(const Sizes& sizes, const Caveats& caveats) {
                               {"max", pool.max},
                               {"peak_objects", pool.peak_objects},
                               {"growths", sizes.capture.head().allocator(pool.allocator)->pool_growths},
-                              {"only_rises", pool.only_rises},
+                              {"likely_leak", pool.only_rises},
                               {"approximate", pool.is_lower_bound || !sizes.capture.status().is_complete()}});
   }
   return document.text();

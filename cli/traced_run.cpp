@@ -23,7 +23,7 @@ LaunchResult run_traced(const Arguments& arguments, const std::string& capture_p
                         std::vector<analysis::Suppression> suppressions) {
   const bool is_profile = arguments.text("--mode") == "profile";
   if (is_profile && arguments.has("--guard-pages")) throw UsageError("--guard-pages needs --mode check");
-  if (arguments.has("--guard-pages")) os::set_environment("HEAPWRIGHT_GUARD_PAGES", arguments.text("--guard-pages"));
+  if (arguments.has("--guard-pages")) ask_for_guard_pages(arguments.text("--guard-pages"));
   if (arguments.has("--on-fault")) os::set_environment("HEAPWRIGHT_ON_FAULT", arguments.text("--on-fault"));
 
   FaultPrinter printer(symbol_options_from(arguments), std::move(suppressions));

@@ -28,12 +28,11 @@ Command view_command() {
                                "NAME",
                                "overview, heap-map, pools, latency, call-sites, frames, leaks or faults",
                                {"overview", "heap-map", "pools", "latency", "call-sites", "frames", "leaks", "faults"}},
-                              at_option(),
+                              {"--at", "POINT", "A mark's name, frame:N, a time such as 12.5s, peak or end"},
                               {"--from", "POINT", "Select the range from here to --at"},
-                              {"--size", "WxH", "The window's size"},
-                              {"--scale", "N", "Enlarge the interface by this factor"},
-                              {"--screenshot", "OUT.png", "Draw the window into a file, and exit"},
-                              {"--dump-text", "OUT", "With --screenshot, also write each visible text and its place"}} +
+                              {"--size", "WxH", "The window's size, in points"},
+                              {"--scale", "N", "Enlarge the interface by this factor, from 0.5 to 4"},
+                              {"--screenshot", "OUT.png", "Draw the window into a file, and exit"}} +
           symbol_options(),
       .examples = {{"view", "Choose among running games and recent captures"},
                    {"view --pid 1234", "Attach to a game"},

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "analysis/text.hpp"
 #include "viewer/state/settings.hpp"
 
 namespace heapwright::viewer {
@@ -56,6 +57,9 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
     if (*file || *pid || *address) options.source = source;
     if (!options.source && (*at || *start)) throw CLI::ValidationError("a POINT needs a FILE, --pid or --connect");
   } catch (const CLI::ParseError& error) {
+    parser.failure_message([](const CLI::App*, const CLI::Error& cause) {
+      return "heapwright: " + analysis::printable(cause.what()) + "\n";
+    });
     return parser.exit(error) == 0 ? 0 : kUsageError;
   }
   options.request.tab = static_cast<Tab>(std::ranges::find(tabs, tab) - tabs.begin());

@@ -46,6 +46,12 @@ TEST_F(AllocatorPrograms, AShippingProgramHoldsNoTracerCode) {
   EXPECT_THAT(contents("alloc_placement_tracer"), tracer_code);
 }
 
+TEST_F(AllocatorPrograms, ACheckOfTheShippingBuildSaysThatItsHeapsWereNotSeen) {
+  const auto unseen = testing::ContainsRegex("not checked: [^\n]*own heaps and pools");
+  EXPECT_THAT(box.heapwright({"check", "--", test_program("alloc_c_game_core")}).err, unseen);
+  EXPECT_THAT(box.heapwright({"check", "--", test_program("alloc_c_game_tracer")}).err, Not(unseen));
+}
+
 TEST_F(AllocatorPrograms, MixingTheBuildsFailsToLinkAndSaysWhy) {
   const std::string runtime = built("lib/libheapwright-tracer.so");
   EXPECT_EQ(link({SHIPPING_PART, CORE_LIBRARY}).status, 0);

@@ -49,7 +49,7 @@ TEST_F(Descriptions, TheManPageAndTheCompletionHaveTheOptionsOfEveryHelp) {
   EXPECT_EQ(completions("''"), commands());
   for (const std::string& command : commands()) {
     const WordSet options = options_in("heapwright " + command + " --help");
-    EXPECT_EQ(options.empty(), command == "list");
+    EXPECT_FALSE(options.empty());
     EXPECT_EQ(options_in(print_section(command)), options);
     WordSet offered = completions(command + " --");
     offered.erase("--");

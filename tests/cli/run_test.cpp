@@ -69,7 +69,7 @@ TEST_F(RecordCommand, ListFindsTheGameAndBothATimeLimitAndCtrlCLeaveAReadableCap
     EXPECT_EQ(
         query("out.json", R"([.complete, (.live[] | select(.stack[0].function == "lose_block") | .bytes), .leaks])"),
         "[false,100,[]]");
-    EXPECT_THAT(query("out.json", ".incomplete"), Not(HasSubstr("cut")));
+    EXPECT_THAT(query("out.json", ".incomplete_reasons"), Not(HasSubstr("cut")));
   }
   box.write("go", "");
   EXPECT_EQ(game.wait().status, 0);

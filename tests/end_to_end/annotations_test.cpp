@@ -88,6 +88,11 @@ TEST_F(AnnotatedEngine, ALeakAndADoubleReleaseFailTheCheckWithTheirLines) {
   EXPECT_EQ(caller_of(fault.at("stacks").at("detected")), place_of(kEngineSource, "// the second release"));
 }
 
+TEST_F(AnnotatedEngine, AGeneratedRuleWarnsThatItMayNameTheAllocator) {
+  ASSERT_EQ(check_engine("bugs").outcome.status, 1);
+  EXPECT_THAT(box.heapwright({"check", "--generate-suppressions", "-", "run.hwcap"}).out, HasSubstr("--wrapper"));
+}
+
 TEST_F(AnnotatedEngine, ReportsThatCannotBeTrueGetNoCleanBillAndDamageNothing) {
   const Outcome outcome = check_engine("nonsense").outcome;
   EXPECT_EQ(outcome.status, 3) << outcome;

@@ -60,6 +60,7 @@ TEST_P(LateRecord, HasTheSameLiveBlocksAsTheHeapsOwnWalk) {
 
   const std::string pid = std::filesystem::directory_iterator(box.runtime_folder())->path().stem();
   EXPECT_THAT(box.heapwright({"list"}).out, testing::HasSubstr(pid));
+  EXPECT_EQ(Json::parse(box.heapwright({"list", "--json", "-"}).out).at("games").at(0).at("pid").dump(), pid);
   Process recorder = box.start({cli_program(), "record", "--pid", pid, "-o", "late.hwcap"});
   ASSERT_TRUE(wait_until([&] { return !recorder.is_running() || has_recorded_a_load(box); }));
   const Outcome played = game.stop(SIGTERM);

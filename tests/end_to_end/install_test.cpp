@@ -90,9 +90,9 @@ TEST_F(Installed, TheTarballHasTheManualsAndDoesTheMainJobs) {
                         "CPACK_PACKAGE_FILE_NAME=unpacked"}));
   ASSERT_TRUE(succeeds({"tar", "-xzf", "unpacked.tar.gz"}));
   std::filesystem::rename(box.path("unpacked"), prefix);
-  for (const char* file :
-       {"man/man1/heapwright.1", "bash-completion/completions/heapwright", "doc/heapwright/README.md",
-        "doc/heapwright/docs/configuration.md", "heapwright/schema/report.schema.json"}) {
+  for (const char* file : {"man/man1/heapwright.1", "bash-completion/completions/heapwright",
+                           "doc/heapwright/README.md", "doc/heapwright/docs/configuration.md",
+                           "doc/heapwright/examples/minimal/game.cpp", "heapwright/schema/report.schema.json"}) {
     EXPECT_TRUE(box.exists(std::string("moved/share/") + file)) << file;
   }
   ASSERT_NO_FATAL_FAILURE(build_with_cmake());

@@ -1,10 +1,10 @@
 #include "tracer/runtime/settings.hpp"
 
-#include <charconv>
 #include <initializer_list>
 
 #include "os/environment.hpp"
 #include "tracer/stream/complain.hpp"
+#include "tracer/stream/setting_syntax.hpp"
 
 namespace heapwright::tracer {
 namespace {
@@ -37,44 +37,6 @@ std::optional<FaultPolicy> parse_policy(std::string_view text) noexcept {
       text, {{"report", FaultPolicy::report}, {"abort", FaultPolicy::abort}, {"trap", FaultPolicy::trap}});
 }
 
-template <class Number = std::size_t>
-std::optional<Number> parse_number(std::string_view text) noexcept {
-  Number value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
-/// Takes the text up to the separator, and the separator, off `text`.
-std::string_view take_until(std::string_view& text, char separator) noexcept {
-  const std::string_view taken(text.data(), std::min(text.find(separator), text.size()));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
-}
-
-std::optional<GuardPages> parse_guard_pages(std::string_view text) noexcept {
-  GuardPages guards;
-  const auto assign = [](auto& field, auto parsed) {
-    field = parsed.value_or(field);
-    return parsed.has_value();
-  };
-  while (!text.empty()) {
-    std::string_view value = take_until(text, ',');
-    const std::string_view key = take_until(value, '=');
-    bool is_valid = true;
-    if (key == "heap") {
-      guards.heap = value;
-    } else if (key == "before") {
-      guards.before = true;
-    } else if (key == "min" || key == "max") {
-      is_valid = assign(key == "min" ? guards.min_bytes : guards.max_bytes, parse_number(value));
-    } else {
-      is_valid = assign(guards.one_in, parse_number<std::uint32_t>(key == "one_in" ? value : key));
-    }
-    if (!is_valid) return std::nullopt;
-  }
-  return guards;
-}
-
 template <class Parse>
 auto read_variable(std::string_view name, Parse parse, std::string_view expected) noexcept {
   const std::string_view text = os::environment(name);
@@ -93,12 +55,11 @@ void Settings::read_environment() noexcept {
       .flight_recorder_mib =
           read_variable("HEAPWRIGHT_FLIGHT_RECORDER_MIB", parse_number<std::uint32_t>, "a whole number"),
       .listen = read_variable("HEAPWRIGHT_LISTEN", parse_switch, "0 or 1"),
-      .print_reports = read_variable("HEAPWRIGHT_REPORT", parse_switch, "0 or 1"),
+      .print_reports = read_variable("HEAPWRIGHT_PRINT_REPORTS", parse_switch, "0 or 1"),
       .on_fault = read_variable("HEAPWRIGHT_ON_FAULT", parse_policy, "report, abort or trap"),
       .quarantine_bytes = read_variable("HEAPWRIGHT_QUARANTINE_BYTES", parse_number<>, "a whole number"),
-      .sweep_blocks_per_frame = read_variable("HEAPWRIGHT_SWEEP_BLOCKS", parse_number<>, "a whole number"),
-      .guard_pages = read_variable("HEAPWRIGHT_GUARD_PAGES", parse_guard_pages,
-                                   "1, or some of one_in=N,heap=NAME,min=BYTES,max=BYTES,before"),
+      .sweep_blocks_per_frame = read_variable("HEAPWRIGHT_SWEEP_BLOCKS_PER_FRAME", parse_number<>, "a whole number"),
+      .guard_pages = read_variable("HEAPWRIGHT_GUARD_PAGES", parse_guard_pages, kGuardPagesSyntax),
   });
   lacks_wanted_guards = !parse_guard_pages(os::environment("HEAPWRIGHT_GUARD_PAGES"));
 }
@@ -107,10 +68,10 @@ void Settings::apply(const Config& config) noexcept {
   Config open = config;
   if (is_set("HEAPWRIGHT_FLIGHT_RECORDER_MIB")) open.flight_recorder_mib.reset();
   if (is_set("HEAPWRIGHT_LISTEN")) open.listen.reset();
-  if (is_set("HEAPWRIGHT_REPORT")) open.print_reports.reset();
+  if (is_set("HEAPWRIGHT_PRINT_REPORTS")) open.print_reports.reset();
   if (is_set("HEAPWRIGHT_ON_FAULT")) open.on_fault.reset();
   if (is_set("HEAPWRIGHT_QUARANTINE_BYTES")) open.quarantine_bytes.reset();
-  if (is_set("HEAPWRIGHT_SWEEP_BLOCKS")) open.sweep_blocks_per_frame.reset();
+  if (is_set("HEAPWRIGHT_SWEEP_BLOCKS_PER_FRAME")) open.sweep_blocks_per_frame.reset();
   if (is_set("HEAPWRIGHT_GUARD_PAGES")) open.guard_pages.reset();
   apply_over_environment(open);
 }

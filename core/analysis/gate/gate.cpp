@@ -30,6 +30,11 @@ std::string subject_of(const Finding& finding, AllocatorId allocator, const Defi
   return subject + " from " + (site.function == "??" ? site.brief_location : site.function);
 }
 
+bool is_annotated(AllocatorId id, const Definitions& definitions) {
+  const AllocatorInfo* allocator = definitions.allocator(id);
+  return allocator != nullptr && allocator->is_annotated;
+}
+
 std::string ending_doubt(const std::string& who, format::Ending ending, std::uint32_t status) {
   if (ending == format::Ending::killed) return who + " was killed by " + os::signal_name(static_cast<int>(status));
   if (ending == format::Ending::exited && status != 0) return fmt::format("{} exited with status {}", who, status);
@@ -132,6 +137,7 @@ void Gate::take_faults(const Definitions& definitions, Symbols& symbols, Remaini
     add_stack(finding, "released", fault.released, symbols);
     add_stack(finding, "detected", fault.detected, symbols);
     finding.subject = subject_of(finding, fault.allocator, definitions);
+    finding.is_annotated = is_annotated(fault.allocator, definitions);
     remaining.faults.push_back(std::move(fault));
   }
 }
@@ -165,6 +171,7 @@ void Gate::take_leaks(std::span<const format::Leak> records, const Definitions& 
                                                               .suppression = suppression_for(leak, symbols)});
     add_stack(finding, "allocated", leak.stack, symbols);
     finding.subject = subject_of(finding, leak.allocator, definitions);
+    finding.is_annotated = is_annotated(leak.allocator, definitions);
     remaining.leaks.push_back(leak);
   }
 }
@@ -235,6 +242,9 @@ void Gate::describe_checks() {
   if (places.empty()) omitted.emplace_back("corruption and leaks, because no allocator was traced");
   if (places.empty() && captures_without_malloc_ != 0 && verdict_.doubts.empty()) {
     note_unseen("malloc was left alone, and the program has no heap or pool that links heapwright::tracer");
+  }
+  if (has_malloc_ && places.size() == 1) {
+    omitted.emplace_back("the program's own heaps and pools, since none links heapwright::tracer");
   }
   if (profile_captures_ != 0) omitted.emplace_back("corruption, because profile mode has no canaries");
   if (captures_without_leak_check_ != 0) omitted.emplace_back("leaks at exit");

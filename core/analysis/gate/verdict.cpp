@@ -72,7 +72,11 @@ std::string generated_suppressions(const Verdict& verdict) {
   std::set<std::string_view> written;
   for (const Finding& finding : verdict.findings) {
     if (finding.suppression.empty() || !written.insert(finding.suppression).second) continue;
-    text += fmt::format("\n# {}\n{}\n", finding.headline, finding.suppression);
+    text += fmt::format("\n# {}\n", finding.headline);
+    if (finding.is_annotated) {
+      text += "# If this is the allocator's own function, it hides all its callers: name it with --wrapper.\n";
+    }
+    text += finding.suppression + '\n';
   }
   return text;
 }

@@ -42,6 +42,8 @@ struct Finding {
   std::vector<Stack> stacks;
   /// The line that would suppress it; empty for a budget.
   std::string suppression;
+  /// Its stacks start in the engine's own allocator.
+  bool is_annotated = false;
 };
 
 struct SuppressionUse {

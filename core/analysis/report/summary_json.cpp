@@ -63,7 +63,7 @@ Json process_json(const Capture& capture, const Summary& summary) {
     return end && end->ending == ending ? Json(end->status) : Json();
   };
   return {{"capture", capture.name()},
-          {"command", definitions.process() ? definitions.process()->command : std::vector<std::string>()},
+          {"argv", definitions.process() ? definitions.process()->command : std::vector<std::string>()},
           {"mode", known_or_null(definitions.process().has_value(), definitions.is_check_mode() ? "check" : "profile")},
           {"exit_status", status_if(format::Ending::exited)},
           {"signal", status_if(format::Ending::killed)},
@@ -126,9 +126,11 @@ struct ElementWriter {
   }
 
   void append(const format::Warning& warning) const {
+    const AllocatorInfo* allocator = definitions.allocator(warning.allocator);
     append("warnings",
            {{"kind", name_of(warning.kind)},
             {"message", warning_headline(warning, definitions)},
+            {"unit", allocator != nullptr && allocator->is_pool() ? "objects" : "bytes"},
             {"requested", warning.requested},
             {"used", warning.used},
             {"capacity", warning.capacity},
@@ -173,7 +175,7 @@ struct ElementWriter {
       append("slowest",
              {{"operation", name_of(slow.operation)},
               {"latency_ns", slow.latency_ns},
-              {"size", slow.size},
+              {"bytes", slow.size},
               {"time_ns", slow.time_ns},
               {"frame", slow.frame},
               {"stack_of", slow.is_allocation_stack ? "allocation" : "operation"}},
@@ -187,7 +189,7 @@ struct ElementWriter {
 ReportJson::ReportJson() {
   document_.set("complete", true);
   document_.set("events", 0);
-  for (const char* list : {"incomplete", "processes", "heaps", "pools", "faults", "warnings", "leaks", "live",
+  for (const char* list : {"incomplete_reasons", "processes", "heaps", "pools", "faults", "warnings", "leaks", "live",
                            "top_sites", "pool_candidates", "slowest", "missing_symbols"}) {
     document_.add_list(list);
   }
@@ -214,7 +216,7 @@ void ReportJson::add(const Capture& capture, const Summary& summary, std::span<c
 
 void ReportJson::add_incomplete_reason(const std::string& reason) {
   document_.set("complete", false);
-  document_.append("incomplete", reason);
+  document_.append("incomplete_reasons", reason);
 }
 
 }  // namespace heapwright::analysis

@@ -132,6 +132,8 @@ TEST_F(Preload, GuardPagesLeaveOtherBlocksAndCleanProgramsAlone) {
 }
 
 TEST_F(Preload, GuardPagesThatWereAskedForWronglyNeverPass) {
+  EXPECT_THAT(expect_status(2, under({"run", "--guard-pages", "min=1KiB"}, unmodified("new_contract"))).err,
+              HasSubstr("--guard-pages is \"min=1KiB\""));
   EXPECT_THAT(expect_status(3, under({"check"}, unmodified("new_contract")), {{"HEAPWRIGHT_GUARD_PAGES", "all"}}).err,
               HasSubstr("one_in=N"));
   EXPECT_THAT(expect_status(3, under({"check", "--guard-pages", "heap=typo"}, unmodified("new_contract"))).err,
