@@ -11,7 +11,7 @@ add_library(heapwright_viewer_model STATIC
   worker/scene_builder.cpp worker/site_rows.cpp worker/site_tree.cpp worker/sites_builder.cpp
   worker/source_part.cpp worker/stacks.cpp worker/summary_part.cpp worker/timeline_part.cpp worker/worker.cpp)
 heapwright_target(heapwright_viewer_model)
-target_link_libraries(heapwright_viewer_model PUBLIC heapwright_analysis heapwright_os_tools Threads::Threads)
+target_link_libraries(heapwright_viewer_model PUBLIC heapwright_analysis Threads::Threads)
 
 # Draws scenes with ImGui. It knows nothing of windows or OpenGL, so tests run it without either.
 add_library(heapwright_viewer_ui STATIC

@@ -36,7 +36,7 @@ endif()
 
 if(HEAPWRIGHT_TOOLS)
   # What only the command and the viewer need.
-  add_library(heapwright_os_tools STATIC child_process.cpp client_socket.cpp processes.cpp)
+  add_library(heapwright_os_tools STATIC child_process.cpp client_socket.cpp processes.cpp usable_memory.cpp)
   heapwright_target(heapwright_os_tools)
   target_link_libraries(heapwright_os_tools PUBLIC heapwright_os)
 endif()

@@ -1,11 +1,11 @@
-#include "analysis/model/usable_memory.hpp"
+#include "os/usable_memory.hpp"
 
 #include <algorithm>
 #include <fstream>
 #include <optional>
 #include <sstream>
 
-namespace heapwright::analysis {
+namespace heapwright::os {
 namespace {
 
 /// The rest of the file's first line that has the label.
@@ -46,4 +46,4 @@ std::uint64_t usable_memory_bytes(const std::filesystem::path& root) {
        group_limit(root / "sys/fs/cgroup/memory", text_after(groups, ":memory:/"), "memory.limit_in_bytes")});
 }
 
-}  // namespace heapwright::analysis
+}  // namespace heapwright::os

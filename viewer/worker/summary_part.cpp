@@ -30,6 +30,7 @@ void describe_status(Summary& summary, const analysis::Status& status,
   const auto say = [&](const char* text, Tone tone, const std::string& detail = {}) {
     std::tie(summary.status, summary.tone, summary.status_detail) = std::tuple(text, tone, as_sentence(detail));
   };
+  if (status.damage && status.is_over_limit) return say("Too large", Tone::warning, "not read " + *status.damage);
   if (status.damage) return say("Damaged", Tone::bad, *status.damage);
   if (status.end) {
     std::tie(summary.status, summary.tone) = ending_of(*status.end);

@@ -13,5 +13,4 @@ target_sources(heapwright_analysis PRIVATE
   state_queries.cpp
   status.cpp
   timeline.cpp
-  usable_memory.cpp
 )

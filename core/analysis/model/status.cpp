@@ -4,9 +4,9 @@
 
 #include <charconv>
 
-#include "analysis/model/usable_memory.hpp"
 #include "analysis/text.hpp"
 #include "os/environment.hpp"
+#include "os/usable_memory.hpp"
 
 namespace heapwright::analysis {
 
@@ -23,7 +23,7 @@ std::uint64_t memory_cap(const Limits& limits, std::uint64_t file_bytes) {
   const std::string_view chosen = os::environment("HEAPWRIGHT_READER_MIB");
   if (chosen.empty()) {
     // The other half is for a second state, such as a cursor's, and for the game.
-    static const std::uint64_t share = usable_memory_bytes() / 2;
+    static const std::uint64_t share = os::usable_memory_bytes() / 2;
     return limits.memory_bytes.value_or(std::max({share, kLeastDefaultCap, file_bytes * kLeastCapPerFileByte}));
   }
   std::uint32_t chosen_mib = 0;

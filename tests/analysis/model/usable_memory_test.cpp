@@ -1,4 +1,4 @@
-#include "analysis/model/usable_memory.hpp"
+#include "os/usable_memory.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 
 #include "os/processes.hpp"
 
-namespace heapwright::analysis {
+namespace heapwright::os {
 namespace {
 
 TEST(UsableMemory, IsTheLeastOfTheMachineItsGroupsAndItsLimits) {
@@ -30,4 +30,4 @@ TEST(UsableMemory, IsTheLeastOfTheMachineItsGroupsAndItsLimits) {
 }
 
 }  // namespace
-}  // namespace heapwright::analysis
+}  // namespace heapwright::os
