@@ -163,17 +163,20 @@ class Launch {
     }
   }
 
-  /// The process has run another program. What the earlier one found is kept.
+  /// The process has run another program. The earlier one's capture goes only if that was a mere step on the way: a
+  /// system tool, or a fork's child. A game's own stays, and denies a clean bill, since its leaks were never looked
+  /// for.
   void retire(Recordings::iterator recording) {
-    const bool has_findings = recording->recorder->has_findings();
     LaunchedCapture& capture = result_.captures[recording->capture];
+    const bool is_kept =
+        recording->recorder->has_findings() || (capture.is_main_process && !is_wrapper(recording->program));
     const std::string kept = path_beside_main(std::to_string(capture.pid) + "-" + std::to_string(recording->capture));
     finish(recording, {.ending = format::Ending::replaced});
     std::error_code error;
-    if (has_findings) fs::rename(capture.path, kept, error);
+    if (is_kept) fs::rename(capture.path, kept, error);
     if (error) result_.blind_spots.push_back("cannot keep " + kept + ": " + error.message());
-    if (!has_findings && !capture.is_main_process) fs::remove(capture.path, error);
-    capture.path = has_findings && !error ? kept : "";
+    if (!is_kept && !capture.is_main_process) fs::remove(capture.path, error);
+    capture.path = is_kept && !error ? kept : "";
   }
 
   void record(std::uint32_t pid, const os::File& request) {

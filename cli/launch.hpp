@@ -41,7 +41,7 @@ struct LaunchResult {
   format::Ending ending;
   int status;
   /// In the order in which they began; empty if the tracer never loaded. When a process runs another program, the
-  /// capture of the earlier one is dropped, and its path here is empty, unless it has a fault or a leak.
+  /// capture of the earlier one may be dropped, and its path here is then empty.
   /// A descendant that is not followed and has a fault gets one with no events.
   std::vector<LaunchedCapture> captures;
   /// Sentences on what was not seen that no capture can hold: the tracer never loaded, or the disk filled. With any,

@@ -195,6 +195,13 @@ TEST_F(Launcher, AnExecHidesNeitherAnEarlierFaultNorThatTheTracerWasLeftBehind) 
   expect_status(3, under({"check"}, unmodified("exec_without_the_tracer")));
 }
 
+TEST_F(Launcher, AGameThatStartsItselfAgainIsJudgedOnBothRuns) {
+  EXPECT_THAT(expect_status(3, under({"check"}, unmodified("hold_much_then_exec"))).err,
+              HasSubstr("ran another program"));
+  box.write("budgets.json", R"({"peak_bytes": "1 MiB"})");
+  expect_status(1, under({"check", "--budgets", "budgets.json"}, unmodified("hold_much_then_exec")));
+}
+
 TEST_F(Launcher, AProgramThatNeedsToBeOneThreadCanBe) {
   if (box.run({"unshare", "--user", "true"}).status != 0) GTEST_SKIP() << "this system allows no user namespaces";
   expect_status(0, under({"run"}, {"unshare", "--user", "true"}));

@@ -215,6 +215,11 @@ SCENARIO(child_overflows_and_crashes) {
 
 SCENARIO(run_a_helper) { REQUIRE(std::system("exec true") == 0); }
 
+SCENARIO(hold_much_then_exec) {
+  REQUIRE(std::malloc(2 << 20) != nullptr);
+  execl("/proc/self/exe", "again", "exit_at_once", nullptr);
+}
+
 SCENARIO(overflow_then_exec) {
   keep_blocks();
   kept_blocks[0][777] = 0;
