@@ -50,7 +50,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(heapwright_tracer_runtime PRIVATE -mprfchw)
 endif()
 
-add_library(heapwright_preload MODULE preload/malloc.cpp preload/new.cpp preload/swap.cpp)
+add_library(heapwright_preload MODULE preload/binding.cpp preload/malloc.cpp preload/new.cpp preload/swap.cpp)
 set_source_files_properties(preload/swap.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_compile_options(heapwright_preload PRIVATE -fno-builtin -fno-plt -fsized-deallocation)
 target_link_libraries(heapwright_preload PRIVATE heapwright_tracer_runtime heapwright_os)

@@ -3,22 +3,41 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
-#include <cstring>
+#include <atomic>
 
 #include "os/address_space.hpp"
 #include "os/dynamic_section.hpp"
 #include "os/loaded_objects.hpp"
 #include "os/saved_errno.hpp"
 #include "os/symbol_lookup.hpp"
+#include "os/wait.hpp"
 
 namespace heapwright::os {
 namespace {
 
+/// One thread would otherwise protect a page that another is about to write to. It holds the owner's process id, so
+/// that a fork's child can take it over.
+class ProtectionLock {
+ public:
+  ProtectionLock() noexcept {
+    for (const pid_t self = getpid(); owner.exchange(self) == self;) yield_thread();
+  }
+  ProtectionLock(const ProtectionLock&) = delete;
+  ProtectionLock& operator=(const ProtectionLock&) = delete;
+  ~ProtectionLock() { owner = 0; }
+
+ private:
+  static inline constinit std::atomic<pid_t> owner = 0;
+};
+
 /// Runs `write` while the mapping that holds the address is writable.
 template <class Write>
 void write_to_mapping_of(const void* address, Write write) noexcept {
+  const ProtectionLock lock;
   MappingReader reader;
   while (const std::optional<Mapping> mapping = reader.next()) {
     if (!mapping->range.contains(reinterpret_cast<std::uintptr_t>(address))) continue;
@@ -40,9 +59,29 @@ void for_each_permanent_module(Visit visit) noexcept {
   for (const link_map* module = _r_debug.r_map; left != 0; module = module->l_next, --left) visit(*module);
 }
 
-bool is_runtime_library(const link_map& module) noexcept {
-  const std::string_view name = basename(module.l_name);
-  return name.starts_with("libc.so") || name.starts_with("libstdc++.so") || name.starts_with("libc++");
+/// The address of what the calling library exports under this name, or 0.
+std::uintptr_t own_export(const char* name) noexcept {
+  dl_find_object own;
+  if (_dl_find_object(reinterpret_cast<void*>(&own_export), &own) != 0) return 0;
+  const ElfW(Sym)* symbol = DynamicSection(*own.dlfo_link_map).definition_of(name);
+  return symbol != nullptr ? own.dlfo_link_map->l_addr + symbol->st_value : 0;
+}
+
+/// It opens no module, since while the program starts that would run constructors out of turn.
+bool is_defined_by_another(const char* name) noexcept {
+  // The callback runs under the lock that keeps the list still.
+  const auto search = [](dl_phdr_info* /*first*/, std::size_t /*size*/, void* wanted) {
+    for (const link_map* module = _r_debug.r_map; module != nullptr; module = module->l_next) {
+      const ElfW(Sym)* symbol = DynamicSection(*module).definition_of(static_cast<const char*>(wanted));
+      if (symbol != nullptr && !is_in_calling_library(symbol)) return 1;
+    }
+    return -1;
+  };
+  if (dl_iterate_phdr(search, const_cast<char*>(name)) > 0) return true;
+  // For a library with only the older kind of hash table.
+  const bool is_found = next_dlsym()(RTLD_NEXT, name) != nullptr;
+  dlerror();
+  return is_found;
 }
 
 void clear_weak_references_in(const link_map& module, NameTest* is_stand_in) noexcept {
@@ -51,30 +90,30 @@ void clear_weak_references_in(const link_map& module, NameTest* is_stand_in) noe
     const ElfW(Sym)& symbol = dynamic.symbol(ELF64_R_SYM(relocation.r_info));
     if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK || symbol.st_shndx != SHN_UNDEF) continue;
     const char* name = dynamic.text(symbol.st_name);
-    auto** reference = reinterpret_cast<void**>(module.l_addr + relocation.r_offset);
-    if (!is_stand_in(name) || !is_in_calling_library(*reference) || definition_for(name, reference) != nullptr)
-      continue;
-    dlerror();
-    write_to_mapping_of(reference, [reference] { *reference = nullptr; });
+    auto* reference = reinterpret_cast<std::uintptr_t*>(module.l_addr + relocation.r_offset);
+    // The place may be a variable that the program has set since.
+    if (!is_stand_in(name) || *reference == 0 || *reference != own_export(name)) continue;
+    if (!is_defined_by_another(name)) write_to_mapping_of(reference, [reference] { *reference = 0; });
   }
 }
 
 }  // namespace
 
-void redirect_runtime_symbols(std::span<const char* const> names) noexcept {
+void redirect_symbols(std::span<const char* const> names) noexcept {
   const SavedErrno saved;
-  dl_find_object own;
-  if (_dl_find_object(reinterpret_cast<void*>(&is_runtime_library), &own) != 0) return;
-  const DynamicSection ours(*own.dlfo_link_map);
   for_each_permanent_module([&](const link_map& module) {
-    if (!is_runtime_library(module)) return;
     const DynamicSection theirs(module);
+    const auto is_to_be_redirected = [&](const char* name) {
+      const ElfW(Sym)* symbol = theirs.definition_of(name);
+      const std::uintptr_t wanted =
+          symbol != nullptr && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? own_export(name) : 0;
+      return wanted != 0 && wanted != module.l_addr + symbol->st_value;
+    };
+    if (std::ranges::none_of(names, is_to_be_redirected)) return;
     write_to_mapping_of(&theirs.symbol(0), [&] {
       for (const char* name : names) {
-        const ElfW(Sym)* wanted = ours.definition_of(name);
-        auto* replaced = const_cast<ElfW(Sym)*>(theirs.definition_of(name));
-        if (wanted == nullptr || replaced == nullptr || ELF64_ST_TYPE(replaced->st_info) != STT_FUNC) continue;
-        replaced->st_value = own.dlfo_link_map->l_addr + wanted->st_value - module.l_addr;
+        if (is_to_be_redirected(name))
+          const_cast<ElfW(Sym)*>(theirs.definition_of(name))->st_value = own_export(name) - module.l_addr;
       }
     });
   });

@@ -6,9 +6,9 @@
 // too much. Where the system refuses the write, things stay as the loader made them.
 namespace heapwright::os {
 
-/// Makes the C and C++ libraries' own symbols of these names lead to the calling library's definitions. Those are
-/// what a plugin finds under RTLD_DEEPBIND, and what dlsym finds in a handle. To be called while the program starts.
-void redirect_runtime_symbols(std::span<const char* const> names) noexcept;
+/// Makes the symbols of these names, in the modules that came with the program, lead to the calling library's
+/// definitions. Those symbols are what a plugin finds under RTLD_DEEPBIND, and what dlsym finds in a handle.
+void redirect_symbols(std::span<const char* const> names) noexcept;
 
 using NameTest = bool(const char* name);
 

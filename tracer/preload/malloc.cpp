@@ -1,13 +1,11 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstdlib>
 
 #include "os/own_process.hpp"
 #include "os/pages.hpp"
-#include "os/rebinding.hpp"
 #include "tracer/preload/serving.hpp"
 
 // The malloc family, with the GNU C library's answers where the standard leaves a choice.
@@ -33,16 +31,6 @@ constexpr format::Form kPlain = format::Form::plain;
   if (alignment <= SIZE_MAX / 2 + 1) return allocate(size, std::bit_ceil(alignment), kPlain, site);
   errno = EINVAL;
   return nullptr;
-}
-
-/// No block may pass between two allocators, so a plugin that goes straight to the C library must get these too.
-[[gnu::constructor]] void become_the_only_malloc() {
-  if (!serves()) return;
-  if (os::is_defined_ahead_of(&is_known_to_serve, "malloc")) return malloc_heap::note_bypass();
-  static constexpr std::array kFamily{
-      "malloc",        "free",           "cfree",  "free_sized", "free_aligned_sized", "calloc", "realloc", "memalign",
-      "aligned_alloc", "posix_memalign", "valloc", "pvalloc",    "malloc_usable_size"};
-  os::redirect_runtime_symbols(kFamily);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "os/own_process.hpp"
 #include "os/rebinding.hpp"
+#include "tracer/preload/binding.hpp"
 #include "tracer/preload/serving.hpp"
 
 // Every form of new and delete. This library does not link the C++ runtime, so that a C program does not get one; it
@@ -52,12 +53,6 @@ constinit std::atomic<Ownership> ownership = Ownership::unknown;
   return known == Ownership::all_ours || (known == Ownership::unknown && find_out_if_all_ours());
 }
 
-/// For a plugin that goes straight to the C++ runtime. The runtime's nothrow forms call the others, and are called
-/// here.
-[[gnu::constructor]] void become_the_only_new() {
-  if (serves() && are_all_ours()) os::redirect_runtime_symbols(kOtherOperators);
-}
-
 template <class Function>
 Function* from_runtime(const char* name) noexcept {
   return reinterpret_cast<Function*>(os::cxx_runtime_function(name));
@@ -100,6 +95,12 @@ template <class... Arguments>
 }
 
 }  // namespace
+
+// The runtime's nothrow forms of new stay, since they call the others and are called here.
+void redirect_operators() noexcept {
+  if (are_all_ours()) os::redirect_symbols(kOtherOperators);
+}
+
 }  // namespace heapwright::tracer::preload
 
 using namespace heapwright::tracer::preload;

@@ -8,6 +8,7 @@
 #include "os/rebinding.hpp"
 #include "os/saved_errno.hpp"
 #include "os/symbol_lookup.hpp"
+#include "tracer/preload/binding.hpp"
 #include "tracer/runtime/timeline.hpp"
 
 namespace heapwright::tracer::preload {
@@ -144,6 +145,7 @@ HEAPWRIGHT_HOOKED_FUNCTIONS(HEAPWRIGHT_EXPORT)
 
 // The loader takes the asker from the return address, so this must end in a jump. The file is always optimised.
 HEAPWRIGHT_TRACER_API void* dlsym(void* handle, const char* name) {
+  bind_before_lookup_of(name);
   // A plugin's first dlsym is the first that is seen of it.
   os::clear_weak_references(is_hooked, handle);
   const bool needs_hook = is_hooked(name) && !os::depends_on_asker(handle, __builtin_return_address(0));

@@ -22,9 +22,13 @@ if(NOT HEAPWRIGHT_TOOLS)
   return()
 endif()
 
+add_library(malloc_wrapper SHARED malloc_wrapper.c)
+add_executable(wrapped_malloc wrapped_malloc.c)
+target_link_libraries(wrapped_malloc PRIVATE malloc_wrapper jemalloc)
+
 heapwright_test(process_tests
   SOURCES flight_recorder_test.cpp launcher_test.cpp linked_test.cpp preload_test.cpp viewers_test.cpp
   LIBRARIES heapwright_analysis heapwright_test_process
   DEPENDS heapwright_cli malloc_scenarios linked_scenarios replaced_new private_runtime engine_plugin
-          private_plugin cli_subject_static
+          private_plugin wrapped_malloc cli_subject_static
 )

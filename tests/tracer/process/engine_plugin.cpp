@@ -19,6 +19,9 @@ int present() { return SDL_Flip(); }
 [[gnu::weak]] void* eglGetProcAddress(const char* name);  // NOLINT(readability-identifier-naming)
 bool sees_egl() { return eglGetProcAddress != nullptr; }
 
+[[gnu::weak]] int SDL_GL_SwapBuffers();  // NOLINT(readability-identifier-naming)
+int (*swap)() = SDL_GL_SwapBuffers;
+
 /// Releases a block of the host's, and one that the C library makes.
 void* trade_blocks(void* block) {
   std::free(block);

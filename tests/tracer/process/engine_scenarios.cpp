@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <latch>
 #include <memory>
 #include <thread>
 
@@ -46,6 +47,30 @@ SCENARIO(probe_for_graphics_weakly) {
   const bool plugin_sees_egl = function_of<bool()>(dlopen("./a.so", RTLD_NOW), "sees_egl")();
   REQUIRE(dlerror() == nullptr);
   std::puts(plugin_sees_egl ? "EGL" : "no EGL");
+}
+
+SCENARIO(set_what_began_as_a_weak_reference) {
+  void* plugin = dlopen("./a.so", RTLD_NOW);
+  auto** swap = static_cast<int (**)()>(dlsym(plugin, "swap"));
+  REQUIRE(*swap == nullptr);
+  *swap = function_of<int()>(plugin, "SDL_Flip");
+  REQUIRE(dlsym(plugin, "present") != nullptr && *swap != nullptr && (*swap)() == 1);
+}
+
+SCENARIO(threads_meet_a_new_plugin_at_once) {
+  for (int round = 0; round < 200; ++round) {
+    void* plugin = dlopen("./a.so", RTLD_NOW);
+    std::latch start(4);
+    std::array<std::thread, 4> threads;
+    for (std::thread& thread : threads) {
+      thread = std::thread([&] {
+        start.arrive_and_wait();
+        REQUIRE(!function_of<bool()>(plugin, "sees_egl")());
+      });
+    }
+    for (std::thread& thread : threads) thread.join();
+    dlclose(plugin);
+  }
 }
 
 void trade_with_a_deeply_bound_plugin(bool has_bugs) {

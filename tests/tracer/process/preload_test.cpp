@@ -56,6 +56,13 @@ TEST_F(Preload, AWeakReferenceFindsAGraphicsLibraryOnlyIfItIsThere) {
   const auto probe = under({"run"}, unmodified("probe_for_graphics_weakly"));
   EXPECT_EQ(expect_status(0, probe).out, "no EGL\n");
   EXPECT_EQ(expect_status(0, probe, {{"LD_PRELOAD", "libEGL.so.1"}}).out, "EGL\n");
+  expect_status(0, under({"run"}, unmodified("set_what_began_as_a_weak_reference")));
+  expect_status(0, under({"run"}, unmodified("threads_meet_a_new_plugin_at_once")));
+}
+
+TEST_F(Preload, NoBlockPassesToAnAllocatorLibraryOrAWrapperThatTheGameLinks) {
+  expect_status(0, {test_program("wrapped_malloc")});
+  expect_status(0, under({"check"}, {test_program("wrapped_malloc")}));
 }
 
 TEST_F(Preload, APluginThatBindsStraightToTheCLibraryIsTracedToo) {
