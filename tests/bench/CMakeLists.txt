@@ -16,7 +16,7 @@ if(TARGET allocator_benchmark)
   add_dependencies(benchmarked_programs allocator_benchmark)
 endif()
 if(HEAPWRIGHT_VIEWER)
-  add_dependencies(benchmarked_programs heapwright_viewer)
+  add_dependencies(benchmarked_programs heapwright_viewer viewer_frame_benchmark)
 endif()
 
 heapwright_workload(frame_churn frame_churn.cpp)
