@@ -128,28 +128,44 @@ class BudgetMeter {
     }
   }
 
-  /// At the marks and at the end, because those points are the same in every run of a game.
+  void note_fragmentation(std::size_t index, const State& state, AllocatorId heap, const std::string& when) {
+    if (!is_about(file_.budgets[index], heap)) return;
+    const FreeMap free = free_map(state, heap);
+    if (!free.is_known || !is_worse(index, free.fragmentation())) return;
+    worst_[index] = {free.fragmentation(), when + (definitions_.is_check_mode() ? ", in check mode's layout" : "")};
+  }
+
+  /// At the marks, a heap's destruction and the end, because those points are the same in every run of a game. They
+  /// are taken from the events, since the capture keeps only so many marks and destroyed heaps.
   void measure_fragmentation(const Progress& progress) {
     const std::vector<std::size_t> indices = budgets_of(Budget::Quantity::fragmentation);
     if (indices.empty()) return;
     Cursor cursor(capture_);
-    const auto measure_at = [&](Position position, const std::string& when) {
+    const auto measure_living = [&](Position position, const std::string& when) {
       const State& state = cursor.seek(position);
-      for (const std::size_t index : indices) {
-        for (const AllocatorState& allocator : state.allocators()) {
-          if (!is_about(file_.budgets[index], allocator.id)) continue;
-          const FreeMap free = free_map(state, allocator.id);
-          if (!free.is_known || !is_worse(index, free.fragmentation())) continue;
-          worst_[index] = {free.fragmentation(), (allocator.destroyed_ns ? "when it was destroyed" : when) +
-                                                     (definitions_.is_check_mode() ? ", in check mode's layout" : "")};
-        }
+      for (const AllocatorState& heap : state.allocators()) {
+        if (heap.destroyed_ns) continue;
+        for (const std::size_t index : indices) note_fragmentation(index, state, heap.id, when);
       }
     };
-    for (const Mark& mark : capture_.marks()) {
-      measure_at(mark.position, "at mark " + in_quotes(definitions_.name(mark.name)));
-      if (progress) progress(static_cast<double>(mark.position) / static_cast<double>(capture_.whole().to));
-    }
-    measure_at(capture_.whole().to, "at the end");
+    const auto measure_if_destroyed = [&](Position position, const format::Arena* closed) {
+      const State& state = cursor.seek(position);
+      const AllocatorState* heap = closed != nullptr ? state.allocator(closed->allocator) : nullptr;
+      if (heap == nullptr || !heap->destroyed_ns) return;
+      for (const std::size_t index : indices) note_fragmentation(index, state, heap->id, "when it was destroyed");
+    };
+    Position position = 0;
+    EventStream(capture_).for_each_batch(capture_.whole(), progress, [&](std::span<const Event> events) {
+      for (const Event& event : events) {
+        ++position;
+        if (event.kind == EventKind::close) measure_if_destroyed(position, definitions_.arena(event.arena));
+        if (event.kind == EventKind::mark)
+          measure_living(position, "at mark " + in_quotes(definitions_.name(event.tag)));
+      }
+      // So that the progress is that of the replay.
+      cursor.seek(position);
+    });
+    measure_living(position, "at the end");
   }
 
   const BudgetFile& file_;

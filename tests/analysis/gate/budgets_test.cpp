@@ -105,5 +105,33 @@ TEST(Budgets, FragmentationIsTheWorstOfTheMarksAndTheEnd) {
   EXPECT_EQ(worst->when, "at mark \"unloaded\"");
 }
 
+TEST(Budgets, FragmentationIsMeasuredAtMarksThatTheCaptureDoesNotKeep) {
+  test::CaptureBuilder builder;
+  const auto heap = builder.heap("level", 1 << 20);
+  const NameId tick = builder.name("tick");
+  for (int mark = 0; mark < 65'536; ++mark) builder.add({.kind = EventKind::mark, .tag = tick});
+  const auto half = builder.allocate(heap, 1 << 19);
+  const auto pin = builder.allocate(heap, 16);
+  builder.release(heap, half);
+  builder.add({.kind = EventKind::mark, .tag = tick});
+  builder.release(heap, pin);
+  const Capture capture = builder.load();
+  ASSERT_TRUE(capture.has_dropped_marks());
+  EXPECT_NEAR(measure_one(R"({"heaps": {"level": {"fragmentation": 0}}})", capture)->value, 0.5, 0.01);
+}
+
+TEST(Budgets, FragmentationIsMeasuredOfAHeapThatWasDestroyedLongBeforeAnyMark) {
+  test::CaptureBuilder builder;
+  const auto heap = builder.heap("level", 1 << 20);
+  const auto half = builder.allocate(heap, 1 << 19);
+  builder.allocate(heap, 16);
+  builder.release(heap, half);
+  builder.close(heap);
+  for (int later = 0; later < 1100; ++later) builder.close(builder.heap("level", 4096));
+  const auto worst = measure_one(R"({"heaps": {"level": {"fragmentation": 0}}})", builder.load());
+  EXPECT_NEAR(worst->value, 0.5, 0.01);
+  EXPECT_EQ(worst->when, "when it was destroyed");
+}
+
 }  // namespace
 }  // namespace heapwright::analysis
