@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/model/cursor.hpp"
-#include "analysis/model/point.hpp"
+#include "analysis/questions/families.hpp"
 #include "analysis/report/stack_text.hpp"
 #include "cli/answers.hpp"
 #include "cli/console.hpp"
@@ -40,9 +40,10 @@ struct Comparison {
 std::vector<analysis::SiteTotals> sites_at(const analysis::Capture& capture, const std::string& point,
                                            const analysis::Filter& filter) {
   const analysis::Matcher matcher(filter, capture.definitions());
-  const analysis::Position position = resolve_point(capture, point, matcher.fullest(capture.head()));
+  const analysis::Position position =
+      resolve_filtered_point(capture, point, matcher, show_progress("Finding the peak"));
   analysis::Cursor cursor(capture);
-  return live_sites(known(cursor.seek(position, show_progress("Seeking")), capture, point), matcher);
+  return live_sites(capture, known(cursor.seek(position, show_progress("Seeking")), capture, point), matcher);
 }
 
 std::string diff_text(const Comparison& comparison, std::size_t top, std::size_t depth) {

@@ -1,7 +1,7 @@
 #include "analysis/export/export.hpp"
 
 #include "analysis/model/cursor.hpp"
-#include "analysis/model/point.hpp"
+#include "analysis/questions/families.hpp"
 #include "analysis/report/files.hpp"
 #include "analysis/report/site_groups.hpp"
 #include "cli/answers.hpp"
@@ -27,12 +27,13 @@ std::string export_sites(const Arguments& arguments, OpenCapture& open, const an
   const analysis::Filter filter = filter_from(arguments);
   const analysis::Matcher matcher(filter, capture.definitions());
   const std::string point = arguments.text("--at", "end");
-  const analysis::Position position = resolve_point(capture, point, matcher.fullest(capture.head()));
+  const analysis::Position position =
+      resolve_filtered_point(capture, point, matcher, show_progress("Finding the peak"));
   analysis::Cursor cursor(capture);
   const analysis::State& state = known(cursor.seek(position, show_progress("Seeking")), capture, point);
   std::vector<SiteTotals> sites = matcher.looks_at_blocks()
                                       ? site_totals(capture, {0, position}, filter, show_progress("Filtering"))
-                                      : site_totals(state, matcher);
+                                      : site_totals(capture, state, matcher);
   sites = merge_sites(sites, open.symbols);
   std::ranges::stable_sort(sites, std::greater{},
                            [](const SiteTotals& site) { return std::pair(site.live_bytes, site.allocated_bytes); });
@@ -60,7 +61,8 @@ int export_capture(const Arguments& arguments) {
   caveats.add_capture(open.capture);
   if (format == "trace-event") {
     if (const std::uint64_t run = open.capture.frames().frames_per_entry; run > 1) {
-      caveats.add("only the busiest of each " + std::to_string(run) + " frames is in it");
+      caveats.add("only the busiest of each " + std::to_string(run) + " frames is in it" +
+                  (arguments.has("--heap") ? ", judged by all heaps and pools" : ""));
     }
     if (open.capture.has_dropped_marks()) caveats.add("after 65,536 marks, only the first of each name is in it");
   }
@@ -73,7 +75,7 @@ int export_capture(const Arguments& arguments) {
   } else if (format == "massif") {
     contents = export_massif(source, filter_from(arguments), show_progress("Replaying"));
   } else {
-    contents = export_trace_events(source, filter_from(arguments));
+    contents = export_trace_events(source, filter_from(arguments), show_progress("Replaying"));
   }
   analysis::write_text_file(arguments.text("--output"), contents);
   for (const std::string& note : caveats.notes()) say("the export is approximate: " + note);

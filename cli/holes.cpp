@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/model/cursor.hpp"
-#include "analysis/model/point.hpp"
+#include "analysis/questions/families.hpp"
 #include "analysis/report/site_groups.hpp"
 #include "analysis/report/stack_text.hpp"
 #include "analysis/report/wording.hpp"
@@ -132,6 +132,15 @@ std::string holes_json(const std::vector<HoleReport>& heaps, OpenCapture& open, 
   return document.text();
 }
 
+std::string forgotten_heaps_text(std::span<const analysis::AllocatorId> heaps,
+                                 const analysis::Definitions& definitions) {
+  return fmt::format(
+      "the blocks of {}{}, destroyed long before this point or in a gap, are no longer kept; give --at an earlier "
+      "point",
+      allocator_text(heaps.front(), definitions),
+      heaps.size() > 1 ? " and " + counted(heaps.size() - 1, "more heap") : "");
+}
+
 int holes(const Arguments& arguments) {
   const std::size_t top = arguments.count("--top").value_or(5);
   const std::size_t depth = arguments.count("--depth").value_or(1);
@@ -141,7 +150,8 @@ int holes(const Arguments& arguments) {
   const analysis::Matcher matcher(filter_from(arguments), definitions);
   const std::string point = arguments.text("--at", "end");
   analysis::Cursor cursor(open.capture);
-  const analysis::Position position = resolve_point(open.capture, point, matcher.fullest(open.capture.head()));
+  const analysis::Position position =
+      resolve_filtered_point(open.capture, point, matcher, show_progress("Finding the peak"));
   const analysis::State& state = known(cursor.seek(position, show_progress("Seeking")), open.capture, point);
 
   Caveats caveats;
@@ -150,14 +160,16 @@ int holes(const Arguments& arguments) {
     caveats.add(
         "guards and quarantine move blocks in check mode; --mode profile places them as the shipping heap does");
   }
-  // Of the heaps of one name that are gone, only the last is of interest, and none if one of them lives.
-  std::map<analysis::AllocatorId, analysis::AllocatorId> newest;
-  for (const analysis::AllocatorState& heap : state.allocators()) newest[heap.family] = heap.id;
   std::vector<HoleReport> heaps;
+  std::vector<analysis::AllocatorId> forgotten;
   bool has_unmapped_heap = false;
-  for (const analysis::AllocatorState& heap : state.allocators()) {
-    if (!matcher.takes_allocator(heap.id) || definitions.allocator(heap.id)->is_pool() || heap.is_summary) continue;
-    if (heap.destroyed_ns && newest[heap.family] != heap.id) continue;
+  for (const analysis::ListedAllocator& listed : listed_allocators(state)) {
+    const analysis::AllocatorState& heap = *listed.state;
+    if (!matcher.takes_allocator(heap.id) || definitions.allocator(heap.id)->is_pool()) continue;
+    if (heap.is_summary) {
+      forgotten.push_back(heap.id);
+      continue;
+    }
     heaps.push_back(find_holes(state, definitions, heap.id, stack_merger(open.symbols, depth)));
     if (std::ranges::any_of(heap.arenas, [&](analysis::ArenaId id) { return state.arena(id)->is_shard; })) {
       caveats.add(
@@ -177,6 +189,11 @@ int holes(const Arguments& arguments) {
                                            open.capture.name(), allocator_text(heap.id, definitions)));
     }
   }
+  if (!forgotten.empty()) {
+    const std::string note = forgotten_heaps_text(forgotten, definitions);
+    if (heaps.empty() && arguments.has("--heap")) throw analysis::BadQuery(note);
+    caveats.add(note);
+  }
   if (heaps.empty() && !has_unmapped_heap && arguments.has("--heap")) {
     throw analysis::BadQuery(fmt::format("there is no heap {} at {}; a pool has no holes",
                                          analysis::in_quotes(arguments.text("--heap")), analysis::in_quotes(point)));
@@ -188,6 +205,7 @@ int holes(const Arguments& arguments) {
   for (const HoleReport& heap : std::span(heaps).first(std::min(kHeapsShown, heaps.size()))) {
     const bool is_worst = text.empty();
     text += (is_worst ? "" : "\n") + heap_summary_text(heap, definitions);
+    if (state.allocator(heap.allocator)->is_bygone) text += "  It was destroyed earlier; this is its last state.\n";
     if (heap.free.holes.size() > 1 && (is_worst || heap.free.fragmentation() >= kNotableFragmentation)) {
       text += pins_text(heap, open, top, depth) + groups_text(heap, open, depth);
     }

@@ -46,10 +46,14 @@ std::string pool_sizes_text(const Sizes& sizes) {
   using analysis::count_text;
   std::vector<analysis::TableRow> rows{{"pool", "peak", "growths", "initial", "grow_by", "max", ""}};
   for (const analysis::PoolAdvice& pool : sizes.pools) {
+    std::string remark = pool.only_rises ? "its balance only rises, so it may leak" : "";
+    if (pool.pools > 1) {
+      remark += fmt::format("{}for each of the {} of this name; the growths are of all", remark.empty() ? "" : "; ",
+                            pool.pools);
+    }
     rows.push_back({analysis::printable(sizes.name(pool.allocator)), count_text(pool.peak_objects),
-                    count_text(sizes.capture.head().allocator(pool.allocator)->pool_growths), count_text(pool.initial),
-                    count_text(pool.grow_by), count_text(pool.max),
-                    pool.only_rises ? "its balance only rises, so it may leak" : ""});
+                    count_text(pool.growths), count_text(pool.initial), count_text(pool.grow_by), count_text(pool.max),
+                    remark});
   }
   return "Pools, in objects\n" + analysis::table_text("<>>>>><", rows);
 }
@@ -76,7 +80,7 @@ std::string sizes_json(const Sizes& sizes, const Caveats& caveats) {
                               {"grow_by", pool.grow_by},
                               {"max", pool.max},
                               {"peak_objects", pool.peak_objects},
-                              {"growths", sizes.capture.head().allocator(pool.allocator)->pool_growths},
+                              {"growths", pool.growths},
                               {"likely_leak", pool.only_rises},
                               {"approximate", pool.is_lower_bound || !sizes.capture.status().is_complete()}});
   }

@@ -256,6 +256,41 @@ TEST_F(ViewerInterface, AnAnnotatedAllocatorSaysWhatIsApproximateOrMissing) {
   EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("is not timed"), Not(HasSubstr("| 0 ns |"))));
 }
 
+TEST_F(ViewerInterface, ARangeDoesNotDenyWhatBeganBeforeIt) {
+  open([](test::CaptureBuilder& game) {
+    const auto pool = game.pool("bullets", 48, 8);
+    game.allocate(pool, 48);
+    game.define(format::Fault{.id = format::FaultId{1}, .allocator = pool.id, .time_ns = 1});
+    game.mark("later");
+    game.frame();
+  });
+  viewer.app().request().time.range_start = Moment{.point = "later"};
+  viewer.press('3');
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("All are from before"), Not(HasSubstr("Nothing is out"))));
+  viewer.press('8');
+  EXPECT_THAT(viewer.text(), HasSubstr("No fault was first found in this range"));
+}
+
+TEST_F(ViewerInterface, APoolThatWasDestroyedLongAgoDoesNotReadAsEmpty) {
+  open([](test::CaptureBuilder& game) {
+    const auto pool = game.pool("bullets", 48, 8);
+    game.allocate(pool, 48);
+    game.close(pool);
+    for (int later = 0; later < 1100; ++later) game.close(game.heap("scratch", 4096));
+    game.frame();
+  });
+  viewer.press('3');
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("No longer kept"), Not(HasSubstr("Nothing is out"))));
+  viewer.press('4');
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("times are no longer kept"), Not(HasSubstr("| 0 ns |"))));
+  // The first of the scratch heaps has no row.
+  viewer.app().request().latency.allocator = viewer.app().request().sites.allocator = AllocatorId{2};
+  viewer.settle(viewer.app());
+  EXPECT_THAT(viewer.text(), HasSubstr("Without 76 of this name"));
+  viewer.press('5');
+  EXPECT_THAT(viewer.text(), testing::AllOf(HasSubstr("Flame graph"), Not(HasSubstr("All heaps and pools"))));
+}
+
 TEST_F(ViewerInterface, AnEmptyTabSaysWhatWouldFillIt) {
   open([](test::CaptureBuilder& game) { game.end(); });
   const std::array hints{"heapwright::Tag", "heapwright run",      "heapwright::Pool", "is timed",

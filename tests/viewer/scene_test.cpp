@@ -181,6 +181,29 @@ TEST(ViewerSlices, AreThoseOfTheCommandLine) {
   }
 }
 
+TEST(ViewerSlices, IdleOnesCountInTheMedianAndThoseInAGapDoNot) {
+  for (const bool is_gap : {false, true}) {
+    test::CaptureBuilder game;
+    const auto heap = game.heap("level", 1 << 20);
+    for (int slice = 0; slice < 10; ++slice) {
+      for (int block = 0; block < 7; ++block) game.allocate(heap, 32);
+      game.wait(16'000'000);
+    }
+    if (is_gap) game.begin_gap();
+    game.wait(1'000'000'000);
+    if (is_gap) {
+      game.end_gap();
+      game.sync();
+    }
+    game.end();
+    const analysis::Capture capture = game.load(analysis::CaptureOptions::interactive());
+    const analysis::FrameReport report = analysis::busiest_frames(capture, {});
+    EXPECT_EQ(report.frame_count, is_gap ? 9 : 73);
+    EXPECT_EQ(report.median_allocations, is_gap ? 7 : 0);
+    EXPECT_EQ(SceneBuilder(capture, {}).build({.tab = Tab::frames}).frames->median_allocations, is_gap ? 7 : 0);
+  }
+}
+
 TEST_F(ViewerScene, AZoomedTimelineIsRefinedInASecondScene) {
   request.timeline.window = TimeSpan{0, 200'000};
   EXPECT_FALSE(show(Tab::overview).is_final);
@@ -284,6 +307,33 @@ TEST(ViewerFamilies, APoolIsSizedForTheBusiestOfItsName) {
     game.frame();
   });
   EXPECT_EQ(SceneBuilder(capture, {}).build({.tab = Tab::pools}).pool->advice.initial, 40U);
+}
+
+TEST(ViewerFamilies, ARowCoversTheDestroyedOfItsNameThatLivedInTheRange) {
+  const analysis::Capture capture = load_game([](test::CaptureBuilder& game) {
+    for (const std::uint32_t objects : {40U, 20U, 5U}) {
+      const auto pool = game.pool("bullets", 48, 64);
+      game.allocate(pool, 48);
+      game.mark("level");
+      for (std::uint32_t left = objects; left > 0; --left) game.allocate(pool, 48, {}, {.latency_ns = objects * 100});
+      game.reset(pool);
+      if (objects != 5) game.close(pool);
+    }
+  });
+  SceneBuilder builder(capture, {});
+  const TimeQuery range{.range_start = Moment{.point = "level#2"}};
+  const Scene scene = builder.build({.time = range, .tab = Tab::latency});
+  ASSERT_EQ(scene.allocators->size(), 1U);
+  const AllocatorRow& row = scene.allocators->front();
+  EXPECT_EQ(std::tuple(row.merged.size(), row.allocations, row.releases, row.change), std::tuple(1U, 26U, 27U, -1));
+  EXPECT_EQ(scene.latency->histograms[0].count, 26U);
+  EXPECT_EQ(scene.latency->histograms[0].max_ns, scene.latency->slowest[0].latency_ns);
+
+  const Scene whole = builder.build({.timeline = {.columns = 1}, .tab = Tab::pools});
+  EXPECT_EQ(std::tie(whole.allocators->front().allocations, whole.allocators->front().peak), std::tuple(68U, 41U));
+  EXPECT_THAT(whole.pool->borrowed, testing::ElementsAre(68));
+  EXPECT_THAT(whole.pool->active, testing::ElementsAre(41));
+  EXPECT_EQ(builder.build({.tab = Tab::latency}).latency->slowest[0].latency_ns, 4000U);
 }
 
 TEST(ViewerSource, ReadsFilesAsEditorsSaveThem) {

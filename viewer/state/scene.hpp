@@ -90,6 +90,9 @@ struct TimelineScene {
 /// A heap or pool at the cursor. With a range, what is counted is counted in that range.
 struct AllocatorRow {
   AllocatorId id{};
+  /// The destroyed ones of its name that have no row; with a range, those that lived in it. The row's counts, change,
+  /// peak and warning cover them too.
+  std::vector<AllocatorId> merged;
   std::string name;
   /// As on the timeline.
   Color color = 0;
@@ -97,6 +100,8 @@ struct AllocatorRow {
   /// False in a gap, where it has no figures.
   bool is_known = true;
   bool is_destroyed = false;
+  /// It was destroyed long ago or in a gap, and its blocks and times are no longer kept.
+  bool is_summary = false;
   /// The game's own allocator: it is not timed, and its free space is only the gaps between the blocks that it reports.
   bool is_annotated = false;
   /// A gap hid the peak, or some of the counts.

@@ -124,7 +124,7 @@ struct PoolScene {
 
   /// None if there is no pool.
   AllocatorId pool{};
-  /// Over the timeline's window.
+  /// Over the timeline's window, with the pools of its name that have no row. `active` is the most in each column.
   std::vector<double> active, idle, capacity, borrowed, returned;
   std::vector<double> growth_times_ns;
   std::vector<Cell> cells;
@@ -157,8 +157,10 @@ struct LatencyScene {
 
   /// None if there is no allocator.
   AllocatorId allocator{};
-  /// Of allocations, for each of Scene::allocators.
-  std::vector<std::uint64_t> p99_ns;
+  /// Of allocations, for each of Scene::allocators that has timed any.
+  std::vector<std::optional<std::uint64_t>> p99_ns;
+  /// Of the allocators that the row covers, those whose times are no longer kept.
+  std::size_t forgotten = 0;
   /// Those that are not empty.
   std::vector<Histogram> histograms;
   std::vector<Slow> slowest;
@@ -181,6 +183,8 @@ struct SitesScene {
     double width = 0;
   };
 
+  /// The name that the sites are narrowed to, if any.
+  std::optional<std::string> allocator;
   /// The table's rows, or the flame graph's boxes with each parent before its children.
   List<Node> nodes;
   std::array<std::int64_t, kSiteMeasures> totals{};

@@ -24,9 +24,8 @@ Unit unit_of(std::size_t measure, bool is_range) {
 
 void draw_allocator_menu(const Ui& ui, Rect& row) {
   const std::vector<AllocatorRow>& allocators = *ui.scene.allocators;
-  const AllocatorRow* current = ui.allocator(ui.request.sites.allocator);
   const Rect anchor = row.cut_right(px(140), gap());
-  if (button(anchor, current != nullptr ? current->name : "All heaps and pools", {"Choose a heap or pool"})) {
+  if (button(anchor, ui.scene.sites->allocator.value_or("All heaps and pools"), {"Choose a heap or pool"})) {
     ImGui::OpenPopup("allocators");
   }
   const std::size_t count = allocators.size() + 1;

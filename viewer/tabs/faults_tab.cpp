@@ -43,7 +43,8 @@ const FaultRow& draw_fault_list(const Ui& ui, Rect area) {
     Rect first = card.cut_top(px(20));
     label_right(first, (is_later ? "later, " : "") + moment_of(fault.time_ns), kCaption);
     label(first, fault.kind, {is_later ? mix(color::kMuted, color::kDanger, 0.4F) : color::kDanger, Font::strong});
-    if (fault.count > 1) label_right(card, count_of(fault.count) + " times", kCaption);
+    if (fault.count > 1)
+      label_right(card, count_of(fault.count) + (ui.has_range() ? " times in the run" : " times"), kCaption);
     label(card, fault.stacks.empty() ? fault.allocator : fault.stacks.front().stack->site().function,
           {is_later ? color::kMuted : color::kText, Font::small, Align::left, Keep::function});
   }
@@ -151,7 +152,12 @@ void draw_faults_tab(const Ui& ui, Rect area) {
           panel.body, "Corruption was not checked",
           "This capture is in profile mode. Run the game in check mode to find overflows and late writes.");
     }
-    return empty_state(panel.body, ui.has_range() ? "No faults in this range" : "No faults were found",
+    if (ui.has_range() && ui.scene.findings.faults > 0) {
+      return empty_state(panel.body, "No fault was first found in this range",
+                         "Only a fault's first occurrence has a time, so an earlier one may have been repeated here. "
+                         "Escape drops the range and shows them all.");
+    }
+    return empty_state(panel.body, "No faults were found",
                        "An overflow, a double release or a write after release appears here as soon as it is found, "
                        "with its stacks and the damaged bytes.");
   }

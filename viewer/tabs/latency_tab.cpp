@@ -27,6 +27,10 @@ double bar_end(const Histogram& histogram, std::size_t bucket, double resolution
   return std::max(bucket_start(bucket + 1), std::min(next_start, bucket_start(bucket) + resolution_ns * 1.2));
 }
 
+bool has_no_times_left(const Ui& ui) {
+  return ui.scene.latency->forgotten > ui.allocator(ui.scene.latency->allocator)->merged.size();
+}
+
 void draw_latency_list(const Ui& ui, Rect area) {
   Panel panel(area, "Heaps and pools");
   const Summary& summary = ui.scene.summary;
@@ -37,9 +41,9 @@ void draw_latency_list(const Ui& ui, Rect area) {
   if (is_pointed_at(lock))
     Tooltip().note("Calls that found the lock taken. Their wait is timed apart from their work.");
   property(lock, "Lock waits",
-           !ui.scene.is_known || ui.allocator(ui.scene.latency->allocator)->is_annotated ? "–"
-           : waits == histograms.end()                                                   ? "none"
-                                                                                         : count_of(waits->count));
+           !ui.scene.is_known || ui.allocator(ui.scene.latency->allocator)->is_annotated || has_no_times_left(ui) ? "–"
+           : waits == histograms.end() ? "none"
+                                       : count_of(waits->count));
   fill(panel.body.cut_bottom(1, gap()), color::kGrid);
   if (is_pointed_at(clock)) Tooltip().note("The clock's overhead has been taken off every time that is shown.");
   property(clock, "Clock resolution", fmt::format("{:.1f} ns", summary.clock_resolution_ns));
@@ -51,9 +55,10 @@ void draw_latency_list(const Ui& ui, Rect area) {
   const std::vector<std::size_t> shown = filtered_allocators(ui, filter, [](const AllocatorRow&) { return true; });
   const auto cells = [&](std::size_t row) {
     const AllocatorRow& allocator = rows[shown[row]];
+    const std::optional<std::uint64_t> p99_ns = latency.p99_ns[shown[row]];
     return if_known(allocator,
                     {name_cell(allocator),
-                     allocator.is_annotated ? unknown_cell() : number(latency.p99_ns[shown[row]], Unit::nanoseconds)});
+                     p99_ns && !allocator.is_annotated ? number(*p99_ns, Unit::nanoseconds) : unknown_cell()});
   };
   const Table table{{{"Name"}, {"p99", 62, "Of allocations and borrows"}},
                     shown.size(),
@@ -178,6 +183,15 @@ void draw_latency_tab(const Ui& ui, Rect area) {
   if (allocator->is_annotated) {
     return empty_state(Panel(area, "").body, "An annotated allocator is not timed",
                        "It reports its blocks after its work is done. Heapwright's own heaps and pools are timed.");
+  }
+  if (has_no_times_left(ui)) {
+    return empty_state(Panel(area, "").body, "Its times are no longer kept",
+                       "It was destroyed long before the cursor, or in a gap. Move the cursor into its life.");
+  }
+  if (latency.forgotten != 0) {
+    label(area.cut_top(px(16), gap()),
+          "Without " + count_of(latency.forgotten) + " of this name, destroyed long before the cursor or in a gap",
+          {color::kWarning, Font::small});
   }
   Rect side = ui.split("side", area, Side::right, 0.37F);
   const LatencyScene::Slow* slow =

@@ -4,6 +4,14 @@
 namespace heapwright::viewer {
 namespace {
 
+/// Why no object is listed.
+std::string_view no_objects_text(const Ui& ui) {
+  if (!ui.scene.is_known) return "Not known";
+  const AllocatorRow& pool = *ui.allocator(ui.scene.pool->pool);
+  if (pool.is_summary) return "No longer kept";
+  return ui.has_range() && pool.live_blocks != 0 ? "All are from before the range" : "Nothing is out";
+}
+
 void draw_pool_list(const Ui& ui, Rect area) {
   Panel panel(area, "Pools");
   std::vector<const AllocatorRow*> pools;
@@ -63,6 +71,9 @@ void draw_slots(const Ui& ui, Rect area) {
   legend_entry(panel.header, color::kUsed, "active");
   legend_entry(panel.header, color::kHeld, "pending");
   legend_entry(panel.header, color::kFree, "unused");
+  if (ui.allocator(pool.pool)->is_summary) {
+    return empty_state(panel.body, "No longer kept", "The pool was destroyed long before the cursor, or in a gap.");
+  }
   if (pool.cells.empty() && ui.allocator(pool.pool)->is_annotated && ui.scene.is_known) {
     return empty_state(panel.body, "No slots to draw",
                        "This annotated pool's objects are not all in regions that it reports.");
@@ -96,10 +107,9 @@ void draw_slots(const Ui& ui, Rect area) {
 
 void draw_ages(const Ui& ui, Rect area) {
   Panel panel(area, "Age");
-  label(panel.header, "of the objects that are out", kCaption);
+  label(panel.header, ui.has_range() ? "of those borrowed in the range" : "of the objects that are out", kCaption);
   const std::vector<std::uint64_t>& counts = ui.scene.pool->objects_by_age;
-  if (counts.empty() || !ui.scene.is_known)
-    return empty_state(panel.body, ui.scene.is_known ? "Nothing is out" : "Not known");
+  if (counts.empty() || !ui.scene.is_known) return empty_state(panel.body, no_objects_text(ui));
   const auto least = static_cast<double>(PoolScene::kLeastAgeNs);
   const Chart chart(panel.body, {least, std::max(2e9, std::exp2(counts.size())), Unit::nanoseconds, true},
                     axis_up_to(static_cast<double>(std::ranges::max(counts)), Unit::count));
@@ -179,8 +189,7 @@ StackRef draw_borrowers(const Ui& ui, Rect area) {
   if (ui.has_range()) label(panel.header, "borrowed in the range", kCaption);
   const List<PoolScene::Borrower>& borrowers = ui.scene.pool->borrowers;
   if (borrowers.empty()) {
-    empty_state(panel.body, ui.scene.is_known ? "Nothing is out" : "Not known",
-                "Borrowed objects are listed by the stack that borrowed them.");
+    empty_state(panel.body, no_objects_text(ui), "Borrowed objects are listed by the stack that borrowed them.");
     return nullptr;
   }
   const auto cells = [&](std::size_t row) -> std::vector<Cell> {

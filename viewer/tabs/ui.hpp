@@ -86,11 +86,15 @@ inline Cell site_cell(const CallStack& stack) {
           .keep = Keep::function};
 }
 
+inline std::string name_detail(const AllocatorRow& row) {
+  if (row.is_destroyed) return row.merged.empty() ? "destroyed" : count_of(row.merged.size() + 1) + " destroyed";
+  if (row.merged.empty()) return row.is_annotated ? "annotated" : "";
+  return (row.is_annotated ? "annotated, + " : "+ ") + count_of(row.merged.size()) + " destroyed";
+}
+
 inline Cell name_cell(const AllocatorRow& row) {
   return {.text = row.name,
-          .detail = row.is_destroyed   ? "destroyed"
-                    : row.is_annotated ? "annotated"
-                                       : "",
+          .detail = name_detail(row),
           .color = row.is_destroyed ? color::kMuted : color::kText,
           .swatch = row.color};
 }
@@ -105,7 +109,9 @@ inline std::vector<Cell> if_known(const AllocatorRow& row, std::vector<Cell> cel
 
 /// The share of a tab that a list of allocators at its side starts with.
 inline float list_share(const Ui& ui) {
-  const auto is_long = [](const AllocatorRow& row) { return row.name.size() > 16 || row.is_annotated; };
+  const auto is_long = [](const AllocatorRow& row) {
+    return row.name.size() > 16 || row.is_annotated || !row.merged.empty();
+  };
   return std::ranges::any_of(*ui.scene.allocators, is_long) ? 0.2F : 0.158F;
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/questions/sites.hpp"
+#include "analysis/questions/frames.hpp"
 #include "viewer/worker/parts.hpp"
 
 namespace heapwright::viewer {
@@ -56,13 +56,17 @@ std::optional<FrameBar> frame_at_cursor(const Context& context, std::span<const 
   return found != known.end() && found->number == number ? *found : replayed_frame(context, number);
 }
 
-/// As `heapwright frames` takes it, so with the empty slices between those that are listed.
-std::uint64_t median_allocations(const Context& context, std::span<const FrameBar> bars) {
+/// As `heapwright frames` takes it, so with the empty slices that lie in no gap.
+std::uint64_t median_allocations(const analysis::Capture& capture, std::span<const FrameBar> bars, TimeSpan window) {
   analysis::LatencyHistogram counts;
-  for (const FrameBar& bar : bars)
+  for (const FrameBar& bar : bars) {
+    if (bar.is_slice && whole_slices(capture, bar.start.time_ns, bar.end.time_ns) == 0) continue;
     counts.add(static_cast<std::uint32_t>(std::min<std::uint64_t>(bar.allocations, UINT32_MAX)));
-  if (bars.front().is_slice && frame_log(context.capture).frames_per_entry == 1) {
-    counts.add_to_bucket(0, bars.back().number - bars.front().number + 1 - bars.size());
+  }
+  if (!has_frames(capture) && frame_log(capture).frames_per_entry == 1) {
+    const std::uint64_t slices =
+        whole_slices(capture, whole_ns(window.from), std::min(whole_ns(window.to), capture.end_ns()));
+    counts.add_to_bucket(0, slices - std::min(slices, counts.count()));
   }
   return counts.percentile_ns(0.5);
 }
@@ -90,7 +94,7 @@ FramesScene make_frames(const Context& context, TimeSpan window, const FramesQue
   if (scene.is_at_cursor) scene.selected = frame_at_cursor(context, bars);
   if (bars.empty()) return scene;
 
-  scene.median_allocations = median_allocations(context, bars);
+  scene.median_allocations = median_allocations(context.capture, bars, window);
   std::ranges::stable_sort(bars, std::greater{},
                            [](const FrameBar& bar) { return std::pair(bar.allocations, bar.bytes); });
   if (!scene.is_at_cursor) {

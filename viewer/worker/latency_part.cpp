@@ -6,18 +6,41 @@
 namespace heapwright::viewer {
 namespace {
 
-analysis::LatencyHistogram histogram_of(const Context& context, AllocatorId allocator, Operation operation) {
-  const analysis::LatencyHistogram whole = context.state.latency(allocator, operation);
-  const bool has_start = context.before != nullptr && context.before->allocator(allocator) != nullptr;
-  return has_start ? whole.since(context.before->latency(allocator, operation)) : whole;
+/// Of the allocators that the row covers, those whose times are still kept.
+std::vector<AllocatorId> timed_allocators(const Context& context, const AllocatorRow& row) {
+  std::vector<AllocatorId> ids = row.merged;
+  ids.push_back(row.id);
+  std::erase_if(ids, [&](AllocatorId id) { return context.state.allocator(id)->is_summary; });
+  return ids;
 }
 
-std::vector<analysis::SlowOperation> slow_operations(const Context& context, AllocatorId allocator,
+analysis::LatencyHistogram histogram_of(const Context& context, std::span<const AllocatorId> allocators,
+                                        Operation operation) {
+  analysis::LatencyHistogram sum;
+  for (const AllocatorId allocator : allocators) {
+    const analysis::LatencyHistogram whole = context.state.latency(allocator, operation);
+    const bool has_start = context.before != nullptr && context.before->allocator(allocator) != nullptr;
+    sum.merge(has_start ? whole.since(context.before->latency(allocator, operation)) : whole);
+  }
+  return sum;
+}
+
+std::vector<analysis::SlowOperation> kept_slowest(const Context& context, std::span<const AllocatorId> allocators) {
+  std::vector<analysis::SlowOperation> slowest;
+  for (const AllocatorId allocator : allocators) {
+    std::ranges::copy(context.state.allocator(allocator)->slowest, std::back_inserter(slowest));
+  }
+  std::ranges::stable_sort(slowest, std::greater{}, &analysis::SlowOperation::latency_ns);
+  slowest.resize(std::min(slowest.size(), analysis::AllocatorState::kSlowestKept));
+  return slowest;
+}
+
+std::vector<analysis::SlowOperation> slow_operations(const Context& context, std::span<const AllocatorId> allocators,
                                                      const LatencyQuery& query) {
-  if (query.operation == Operation::none && !context.range_start) return context.state.allocator(allocator)->slowest;
-  analysis::SlowQuery slow{.filter = {.allocator = std::string(context.definitions.allocator_name(allocator))},
-                           .operation = query.operation,
-                           .count = 100};
+  if (allocators.empty()) return {};
+  if (query.operation == Operation::none && !context.range_start) return kept_slowest(context, allocators);
+  analysis::SlowQuery slow{.operation = query.operation, .count = 100};
+  slow.allocators.insert(allocators.begin(), allocators.end());
   if (query.operation != Operation::none) {
     slow.max_ns = static_cast<std::uint32_t>(format::latency_bucket_floor_ns(query.bucket + 1) - 1);
   }
@@ -42,16 +65,21 @@ std::string unlisted_operations(const Context& context) {
 LatencyScene make_latency(const Context& context, const LatencyQuery& query,
                           const std::vector<AllocatorRow>& allocators) {
   const AllocatorRow* row =
-      chosen_row(allocators, query.allocator, [](const AllocatorRow& any) { return !any.is_annotated; });
+      chosen_row(context, allocators, query.allocator, [](const AllocatorRow& any) { return !any.is_annotated; });
   if (row == nullptr && !allocators.empty()) row = allocators.data();
   if (row == nullptr) return {};
-  LatencyScene scene{.allocator = row->id, .unlisted = unlisted_operations(context)};
+  const std::vector<AllocatorId> timed = timed_allocators(context, *row);
+  LatencyScene scene{.allocator = row->id,
+                     .forgotten = row->merged.size() + 1 - timed.size(),
+                     .unlisted = unlisted_operations(context)};
   for (const AllocatorRow& each : allocators) {
-    scene.p99_ns.push_back(histogram_of(context, each.id, Operation::allocate).percentile_ns(0.99));
+    const analysis::LatencyHistogram times =
+        histogram_of(context, timed_allocators(context, each), Operation::allocate);
+    scene.p99_ns.push_back(times.count() != 0 ? std::optional(times.percentile_ns(0.99)) : std::nullopt);
   }
   for (const Operation operation :
        {Operation::allocate, Operation::release, Operation::reallocate, Operation::grow, Operation::lock_wait}) {
-    const analysis::LatencyHistogram histogram = histogram_of(context, row->id, operation);
+    const analysis::LatencyHistogram histogram = histogram_of(context, timed, operation);
     if (histogram.count() == 0) continue;
     scene.histograms.push_back({operation,
                                 {histogram.buckets().begin(), histogram.buckets().end()},
@@ -61,7 +89,7 @@ LatencyScene make_latency(const Context& context, const LatencyQuery& query,
                                 histogram.percentile_ns(0.999),
                                 histogram.max_ns()});
   }
-  for (const analysis::SlowOperation& slow : slow_operations(context, row->id, query)) {
+  for (const analysis::SlowOperation& slow : slow_operations(context, timed, query)) {
     scene.slowest.push_back({{slow.position, slow.time_ns, slow.frame},
                              slow.operation,
                              slow.latency_ns,

@@ -84,8 +84,10 @@ LeaksScene make_leaks(const Context& context, const ChartWindow& window, const L
     scene.totals.push_back({kind_text(kind), analysis::is_real_leak(kind), bytes});
   }
   std::map<SiteKey, std::uint64_t> live_bytes;
-  for (const analysis::Site& site : context.state.sites()) {
-    if (site.live_bytes != 0) live_bytes[site_key(context, site.allocator, site.stack)] += site.live_bytes;
+  for (const analysis::SiteTotals& site :
+       live_sites(context.capture, context.state, analysis::Matcher({}, definitions))) {
+    if (site.live_bytes == 0) continue;
+    live_bytes[site_key(context, site.allocator, site.stack)] += static_cast<std::uint64_t>(site.live_bytes);
   }
   scene.leaks = context.list(leaks, [&](const format::Leak& leak) {
     const SiteKey key = site_key(context, leak.allocator, leak.stack);

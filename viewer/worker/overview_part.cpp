@@ -1,6 +1,7 @@
 #include <map>
 
 #include "analysis/model/layout.hpp"
+#include "analysis/questions/families.hpp"
 #include "analysis/report/site_groups.hpp"
 #include "analysis/text.hpp"
 #include "viewer/worker/parts.hpp"
@@ -21,6 +22,7 @@ AllocatorRow allocator_row(const Context& context, const analysis::AllocatorStat
           .is_pool = is_pool,
           .is_known = now.is_known() && (earlier == nullptr || earlier->is_known()),
           .is_destroyed = now.destroyed_ns.has_value(),
+          .is_summary = now.is_summary,
           .is_annotated = info.is_annotated,
           .peak_is_lower_bound = now.peak_is_lower_bound,
           .counts_are_lower_bound = now.counts_are_lower_bound,
@@ -40,14 +42,31 @@ AllocatorRow allocator_row(const Context& context, const analysis::AllocatorStat
           .change = is_pool ? change(now.live_blocks, before.live_blocks) : change(now.live_bytes, before.live_bytes)};
 }
 
+void merge_destroyed(AllocatorRow& row, const Context& context, const analysis::AllocatorState& destroyed) {
+  const analysis::AllocatorState* earlier =
+      context.before != nullptr ? context.before->allocator(destroyed.id) : nullptr;
+  if (earlier != nullptr && earlier->destroyed_ns) return;
+  const AllocatorRow other = allocator_row(context, destroyed);
+  row.merged.push_back(other.id);
+  row.is_known &= other.is_known;
+  row.peak_is_lower_bound |= other.peak_is_lower_bound;
+  row.counts_are_lower_bound |= other.counts_are_lower_bound;
+  row.peak = std::max(row.peak, other.peak);
+  row.allocations += other.allocations;
+  row.releases += other.releases;
+  row.growths += other.growths;
+  row.failures += other.failures;
+  if (earlier != nullptr) row.change += change(0, row.is_pool ? earlier->live_blocks : earlier->live_bytes);
+}
+
 /// By tag or by thread.
 List<OverviewScene::Tag> group_totals(const Context& context, analysis::GroupBy group_by) {
   std::map<std::pair<format::NameId, format::ThreadId>, OverviewScene::Tag> by_key;
-  for (const analysis::LiveGroup& group : live_groups(context.state, context.definitions, group_by)) {
+  for (const analysis::LiveGroup& group : live_groups(context.capture, context.state, group_by)) {
     by_key[{group.tag, group.thread}] = {{}, group.blocks, group.bytes, change(group.bytes, 0)};
   }
   if (context.before != nullptr) {
-    for (const auto& group : live_groups(*context.before, context.definitions, group_by)) {
+    for (const auto& group : live_groups(context.capture, *context.before, group_by)) {
       by_key[{group.tag, group.thread}].change_bytes -= change(group.bytes, 0);
     }
   }
@@ -86,31 +105,35 @@ std::vector<AllocatorRow> make_allocator_rows(const Context& context) {
     auto& worst = warnings.try_emplace(warning.allocator, warning.kind).first->second;
     worst = std::min(worst, warning.kind);
   }
-  // Of the destroyed allocators of one name, only the last is listed, and only while none has taken its place.
-  std::map<AllocatorId, AllocatorId> newest;
-  for (const analysis::AllocatorState& allocator : context.state.allocators()) newest[allocator.family] = allocator.id;
-
   std::vector<AllocatorRow> rows;
-  for (const analysis::AllocatorState& allocator : context.state.allocators()) {
-    if (allocator.destroyed_ns && newest[allocator.family] != allocator.id) continue;
-    AllocatorRow& row = rows.emplace_back(allocator_row(context, allocator));
+  for (const analysis::ListedAllocator& listed : listed_allocators(context.state)) {
+    AllocatorRow& row = rows.emplace_back(allocator_row(context, *listed.state));
+    for (const analysis::AllocatorState* destroyed : listed.unlisted) merge_destroyed(row, context, *destroyed);
     row.color = colors[row.id];
-    if (const auto found = warnings.find(row.id); found != warnings.end()) {
-      row.warning = found->second == format::WarningKind::out_of_memory ? "ran out" : "nearly full";
-    }
+    const auto note_warning = [&](AllocatorId id) {
+      const auto found = warnings.find(id);
+      if (found == warnings.end()) return;
+      if (found->second == format::WarningKind::out_of_memory) row.warning = "ran out";
+      if (row.warning.empty()) row.warning = "nearly full";
+    };
+    note_warning(row.id);
+    std::ranges::for_each(row.merged, note_warning);
   }
   std::ranges::stable_partition(rows, [](const AllocatorRow& row) { return !row.is_destroyed; });
   return rows;
 }
 
-const AllocatorRow* chosen_row(const std::vector<AllocatorRow>& allocators, AllocatorId id,
+const AllocatorRow* chosen_row(const Context& context, const std::vector<AllocatorRow>& allocators, AllocatorId id,
                                bool (*wanted)(const AllocatorRow&)) {
+  const analysis::AllocatorInfo* asked = context.definitions.allocator(id);
+  const AllocatorRow* relative = nullptr;
   const AllocatorRow* busiest = nullptr;
   for (const AllocatorRow& row : allocators) {
     if (row.id == id) return &row;
+    if (asked != nullptr && context.definitions.allocator(row.id)->family == asked->family) relative = &row;
     if (wanted(row) && (busiest == nullptr || row.allocations > busiest->allocations)) busiest = &row;
   }
-  return busiest;
+  return relative != nullptr ? relative : busiest;
 }
 
 OverviewScene make_overview(const Context& context, const std::vector<AllocatorRow>& allocators) {

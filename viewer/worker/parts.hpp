@@ -103,8 +103,9 @@ LeaksScene make_leaks(const Context& context, const ChartWindow& window, const L
 std::vector<FaultRow> make_faults(const Context& context);
 SourceScene make_source(const SourceQuery& query);
 
-/// The row of an allocator, or else of the one with the most allocations that is `wanted`; or null.
-const AllocatorRow* chosen_row(const std::vector<AllocatorRow>& allocators, AllocatorId id,
+/// The row of an allocator, or else the last of its family, or else that with the most allocations that is `wanted`; or
+/// null.
+const AllocatorRow* chosen_row(const Context& context, const std::vector<AllocatorRow>& allocators, AllocatorId id,
                                bool (*wanted)(const AllocatorRow&));
 
 }  // namespace heapwright::viewer

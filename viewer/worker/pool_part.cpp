@@ -9,24 +9,65 @@ namespace {
 
 constexpr std::uint64_t kMostCells = 1024;
 
-void add_balances(PoolScene& scene, const ChartWindow& window) {
-  const std::vector<analysis::Sample> samples = window.samples(scene.pool);
+/// The chart spans more than the cursor's moment, so a family's last row also shows those that come after it.
+std::vector<AllocatorId> charted_pools(const Context& context, AllocatorId pool,
+                                       const std::vector<AllocatorRow>& rows) {
+  const AllocatorId family = context.definitions.allocator(pool)->family;
+  std::vector<AllocatorId> listed;
+  for (const AllocatorRow& row : rows) {
+    if (context.definitions.allocator(row.id)->family == family) listed.push_back(row.id);
+  }
+  std::vector<AllocatorId> pools{pool};
+  if (pool != listed.back()) return pools;
+  std::ranges::sort(listed);
+  for (const analysis::AllocatorState& other : context.capture.head().allocators()) {
+    if (other.family == family && !std::ranges::binary_search(listed, other.id)) pools.push_back(other.id);
+  }
+  return pools;
+}
+
+/// As on the timeline, the peaks of several pools within one column are never added up.
+void add_balances(PoolScene& scene, const ChartWindow& window, std::span<const AllocatorId> pools) {
+  struct Sums {
+    std::uint64_t troughs = 0, widest_swing = 0, ends = 0, held = 0, capacity = 0, borrowed = 0, returned = 0,
+                  growths = 0;
+    std::uint64_t end_ns = 0;
+
+    [[nodiscard]] std::uint64_t active() const { return std::max(ends, troughs + widest_swing); }
+  };
+  std::vector<Sums> columns(window.columns);
+  for (const AllocatorId pool : pools) {
+    const analysis::AllocatorInfo& info = *window.capture.definitions().allocator(pool);
+    for (auto sums = columns.begin(); const analysis::Sample& sample : window.samples(pool)) {
+      const analysis::ActiveObjects active = active_objects(sample, info);
+      sums->troughs += active.least;
+      sums->widest_swing = std::max(sums->widest_swing, active.most - active.least);
+      sums->ends += sample.live_blocks;
+      sums->held += sample.held_blocks;
+      sums->capacity += sample.pool_capacity;
+      sums->borrowed += sample.allocations;
+      sums->returned += sample.releases;
+      sums->growths += sample.pool_growths;
+      sums->end_ns = sample.time_ns;
+      ++sums;
+    }
+  }
   const auto series = [&](auto value_of) {
     std::vector<double> values;
-    values.reserve(samples.size());
-    for (const analysis::Sample& sample : samples) values.push_back(static_cast<double>(std::invoke(value_of, sample)));
+    values.reserve(columns.size());
+    for (const Sums& sums : columns) values.push_back(static_cast<double>(std::invoke(value_of, sums)));
     return window.without_gaps(std::move(values));
   };
-  scene.active = series(&analysis::Sample::live_blocks);
-  scene.capacity = series(&analysis::Sample::pool_capacity);
-  scene.borrowed = series(&analysis::Sample::allocations);
-  scene.returned = series(&analysis::Sample::releases);
-  scene.idle = series([](const analysis::Sample& sample) {
-    return sample.pool_capacity - std::min(sample.pool_capacity, sample.live_blocks + sample.held_blocks);
+  scene.active = series(&Sums::active);
+  scene.capacity = series(&Sums::capacity);
+  scene.borrowed = series(&Sums::borrowed);
+  scene.returned = series(&Sums::returned);
+  scene.idle = series([](const Sums& sums) {
+    return sums.capacity - std::min(sums.capacity, std::max(sums.active(), sums.ends + sums.held));
   });
-  for (std::size_t column = 1; column < samples.size(); ++column) {
-    if (samples[column].pool_growths > samples[column - 1].pool_growths) {
-      scene.growth_times_ns.push_back(static_cast<double>(samples[column - 1].time_ns));
+  for (std::size_t column = 1; column < columns.size(); ++column) {
+    if (columns[column].growths > columns[column - 1].growths) {
+      scene.growth_times_ns.push_back(static_cast<double>(columns[column - 1].end_ns));
     }
   }
 }
@@ -80,10 +121,11 @@ void add_borrowers(PoolScene& scene, const Context& context) {
 
 PoolScene make_pool(const Context& context, const ChartWindow& window, const PoolQuery& query,
                     const std::vector<AllocatorRow>& allocators) {
-  const AllocatorRow* row = chosen_row(allocators, query.pool, [](const AllocatorRow& any) { return any.is_pool; });
+  const AllocatorRow* row =
+      chosen_row(context, allocators, query.pool, [](const AllocatorRow& any) { return any.is_pool; });
   if (row == nullptr) return {};
   PoolScene scene{.pool = row->id};
-  add_balances(scene, window);
+  add_balances(scene, window, charted_pools(context, row->id, allocators));
   const analysis::Layout layout = analysis::layout(context.state, row->id);
   if (layout.free.is_known) add_slots(scene, context, layout, query);
   if (row->is_known) add_borrowers(scene, context);

@@ -11,7 +11,7 @@ std::string Context::allocator_name(AllocatorId id) const {
 
 std::vector<analysis::SiteTotals> Context::site_totals() const {
   return range_start ? analysis::site_totals(capture, range(), {}, progress)
-                     : analysis::site_totals(state, analysis::Matcher({}, definitions));
+                     : analysis::site_totals(capture, state, analysis::Matcher({}, definitions));
 }
 
 std::vector<SiteCount> merged_sites(const Context& context, const std::vector<SiteCount>& sites,

@@ -43,6 +43,7 @@ SitesScene SitesBuilder::build(const Context& context, const SitesQuery& query) 
 
   SitesScene scene = query.view == SitesView::flame_graph ? tree.flame_graph(query.focus)
                                                           : tree.table(query, !is_bottom_up, context.most_rows);
+  if (query.allocator != AllocatorId{}) scene.allocator = context.allocator_name(query.allocator);
   if (scene.nodes.empty()) return scene;
   const SiteTree::Choice choice = tree.heaviest_stack(query.selected);
   scene.stack = context.stacks.get(choice.stack);

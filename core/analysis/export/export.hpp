@@ -27,7 +27,8 @@ std::string export_csv(const ExportSource& source, std::span<const SiteTotals> s
 /// Live bytes at 100 times and at the peak. The peak, the end and every tenth time have a tree. Costs a replay.
 std::string export_massif(const ExportSource& source, const Filter& filter, const Progress& progress = {});
 
-/// Chrome's JSON: counters, frames, marks, faults, warnings and gaps. The capture must keep timelines.
-std::string export_trace_events(const ExportSource& source, const Filter& filter);
+/// Chrome's JSON: counters, frames, marks, faults, warnings and gaps. The capture must keep timelines. With an
+/// allocator in the filter it costs a replay.
+std::string export_trace_events(const ExportSource& source, const Filter& filter, const Progress& progress = {});
 
 }  // namespace heapwright::analysis

@@ -5,7 +5,7 @@
 
 #include "analysis/export/export.hpp"
 #include "analysis/model/cursor.hpp"
-#include "analysis/model/point.hpp"
+#include "analysis/questions/families.hpp"
 #include "analysis/report/wording.hpp"
 #include "analysis/text.hpp"
 
@@ -83,7 +83,7 @@ void write_tree(std::string& out, const State& state, const Matcher& matcher, co
 std::string export_massif(const ExportSource& source, const Filter& filter, const Progress& progress) {
   const Capture& capture = source.capture;
   const Matcher matcher(filter, capture.definitions());
-  const Position peak = resolve_point(capture, "peak", matcher.fullest(capture.head()));
+  const Position peak = resolve_filtered_point(capture, "peak", matcher, part_of(progress, 0, 0));
   std::set<Position> positions{0, peak, capture.head().position()};
   for (std::uint64_t index = 1; index < kSnapshots; ++index) {
     positions.insert(capture.position_at_time(capture.head().time_ns() / kSnapshots * index));

@@ -1,6 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/export/export.hpp"
+#include "analysis/model/cursor.hpp"
+#include "analysis/questions/block_changes.hpp"
+#include "analysis/questions/pool_sizes.hpp"
 #include "analysis/report/json.hpp"
 #include "analysis/report/stack_text.hpp"
 #include "analysis/report/wording.hpp"
@@ -36,15 +39,39 @@ void add_counters(TraceWriter& trace, const Capture& capture, const AllocatorInf
   std::string name = allocator_text(allocator.id, capture.definitions());
   if (allocator.family != allocator.id) name += " #" + std::to_string(number(allocator.id));
   for (const Sample& sample : capture.timelines().samples(allocator.id)) {
+    const auto values_at = [&](std::uint64_t live_bytes, std::uint64_t active, std::uint64_t in_use) {
+      if (!allocator.is_pool()) return Json{{"live_bytes", live_bytes}};
+      return Json{{"active", active}, {"idle", sample.pool_capacity - std::min(sample.pool_capacity, in_use)}};
+    };
+    const std::uint64_t in_use = sample.live_blocks + sample.held_blocks;
     // A sample stands for a stretch of time, and its highest value would be lost without one of its own.
-    if (!allocator.is_pool() && sample.max_live_bytes > sample.live_bytes && sample.time_ns != 0) {
-      trace.add("C", TraceRow::counters, name, sample.time_ns - 1, {{"live_bytes", sample.max_live_bytes}});
+    if (sample.max_live_bytes > sample.live_bytes && sample.time_ns != 0) {
+      const std::uint64_t most = active_objects(sample, allocator).most;
+      trace.add("C", TraceRow::counters, name, sample.time_ns - 1,
+                values_at(sample.max_live_bytes, most, std::max(most, in_use)));
     }
-    const std::uint64_t in_use = std::min(sample.pool_capacity, sample.live_blocks + sample.held_blocks);
-    trace.add("C", TraceRow::counters, name, sample.time_ns,
-              allocator.is_pool() ? Json{{"active", sample.live_blocks}, {"idle", sample.pool_capacity - in_use}}
-                                  : Json{{"live_bytes", sample.live_bytes}});
+    trace.add("C", TraceRow::counters, name, sample.time_ns, values_at(sample.live_bytes, sample.live_blocks, in_use));
   }
+}
+
+/// The capture's frames, with the allocations and bytes of the matcher's allocators alone. Costs a replay.
+std::vector<FrameTotals> filtered_frames(const Capture& capture, const Matcher& matcher, const Progress& progress) {
+  std::vector<FrameTotals> frames = capture.frames().entries;
+  if (frames.empty()) return frames;
+  for (FrameTotals& frame : frames) frame.allocations = frame.bytes = 0;
+  auto current = frames.begin();
+  const auto count = [&](const Event& event, const State& before) {
+    if (event.kind != EventKind::allocate && event.kind != EventKind::resize) return;
+    while (before.position() >= current->range.to) ++current;
+    const AllocatorState* allocator = before.allocator_of(event.arena);
+    if (before.position() < current->range.from || allocator == nullptr || !matcher.takes_allocator(allocator->id))
+      return;
+    const Churn churn = churn_of(event, before).value_or(Churn{0, 0});
+    current->allocations += churn.allocations;
+    current->bytes += churn.bytes;
+  };
+  Cursor(capture).replay({0, frames.back().range.to}, count, progress);
+  return frames;
 }
 
 Json labels_json(const std::vector<SourceFrame>& frames) {
@@ -72,7 +99,7 @@ void add_findings(TraceWriter& trace, const ExportSource& source, const Matcher&
 
 }  // namespace
 
-std::string export_trace_events(const ExportSource& source, const Filter& filter) {
+std::string export_trace_events(const ExportSource& source, const Filter& filter, const Progress& progress) {
   const Capture& capture = source.capture;
   const Definitions& definitions = capture.definitions();
   const Matcher matcher(filter, definitions);
@@ -88,7 +115,8 @@ std::string export_trace_events(const ExportSource& source, const Filter& filter
   for (const auto& [id, allocator] : definitions.allocators()) {
     if (matcher.takes_allocator(id)) add_counters(trace, capture, allocator);
   }
-  for (const FrameTotals& frame : capture.frames().entries) {
+  for (const FrameTotals& frame :
+       filter.allocator.empty() ? capture.frames().entries : filtered_frames(capture, matcher, progress)) {
     if (frame.is_partial) continue;
     trace.add("X", TraceRow::frames, "frame", frame.start_ns,
               {{"frame", frame.frame}, {"allocations", frame.allocations}, {"bytes", frame.bytes}}, frame.end_ns);

@@ -1,6 +1,7 @@
 target_sources(heapwright_analysis PRIVATE
   call_frames.cpp
   diff.cpp
+  families.cpp
   filter.cpp
   frames.cpp
   holes.cpp

@@ -29,9 +29,7 @@ class FrameCounter {
     const std::uint64_t slice_ns = report_.slice_ns;
     if (slice_ns != 0 && event.time_ns / slice_ns > open_.frame) {
       const std::uint64_t slice = event.time_ns / slice_ns;
-      const std::uint64_t empty_slices = slice - open_.frame - 1;
       end_frame(before.position(), (open_.frame + 1) * slice_ns);
-      if (event.kind != kGapEvent && empty_slices != 0) counts_.add_to_bucket(0, empty_slices);
       open_.frame = slice;
       open_.start_ns = slice * slice_ns;
     }
@@ -45,18 +43,27 @@ class FrameCounter {
   }
 
   FrameReport finish() && {
-    const std::uint64_t ended_frames = counts_.count();
+    const bool has_frames = report_.slice_ns == 0;
+    if (has_frames) sum_up();
     if ((open_.allocations | open_.bytes) != 0) {
-      if (report_.slice_ns == 0) open_.frame = capture_.head().frame();
+      if (has_frames) open_.frame = capture_.head().frame();
       end_frame(capture_.head().position(), capture_.end_ns());
     }
-    report_.frame_count = report_.slice_ns == 0 ? ended_frames : counts_.count();
-    report_.median_allocations = counts_.percentile_ns(0.5);
+    if (!has_frames) {
+      const std::uint64_t slices = whole_slices(capture_, 0, capture_.end_ns());
+      counts_.add_to_bucket(0, slices - std::min(slices, counts_.count()));
+      sum_up();
+    }
     std::ranges::sort_heap(report_.busiest, IsBusier{query_.measure});
     return std::move(report_);
   }
 
  private:
+  void sum_up() {
+    report_.frame_count = counts_.count();
+    report_.median_allocations = counts_.percentile_ns(0.5);
+  }
+
   void count(const Event& event, const State& before) {
     const AllocatorState* allocator = before.allocator_of(event.arena);
     if (allocator == nullptr || !matcher_.takes_allocator(allocator->id)) return;
@@ -89,7 +96,7 @@ class FrameCounter {
     const std::uint64_t next_frame = open_.frame + 1;
     open_.range.to = position;
     open_.end_ns = time_ns;
-    if (!open_.is_partial)
+    if (report_.slice_ns == 0 ? !open_.is_partial : whole_slices(capture_, open_.start_ns, open_.start_ns + 1) != 0)
       counts_.add(static_cast<std::uint32_t>(std::min<std::uint64_t>(open_.allocations, UINT32_MAX)));
     // A heap with the least busy on top.
     std::vector<BusyFrame>& busiest = report_.busiest;
@@ -138,6 +145,21 @@ class FrameCounter {
 };
 
 }  // namespace
+
+std::uint64_t whole_slices(const Capture& capture, std::uint64_t from_ns, std::uint64_t to_ns) {
+  const std::uint64_t slice_ns = slice_ns_for(capture.end_ns());
+  const auto last_slice_of = [&](const GapSpan& gap) { return gap.to_ns.value_or(capture.end_ns()) / slice_ns; };
+  const std::uint64_t end = (to_ns + slice_ns - 1) / slice_ns;
+  const std::vector<GapSpan>& gaps = capture.status().gaps;
+  std::uint64_t next = from_ns / slice_ns;
+  std::uint64_t count = 0;
+  for (auto gap = std::ranges::lower_bound(gaps, next, {}, last_slice_of);
+       gap != gaps.end() && gap->from_ns / slice_ns < end; ++gap) {
+    count += std::max(next, gap->from_ns / slice_ns) - next;
+    next = last_slice_of(*gap) + 1;
+  }
+  return count + (std::max(next, end) - next);
+}
 
 FrameReport busiest_frames(const Capture& capture, const FrameQuery& query, const Progress& progress) {
   FrameCounter counter(capture, query);

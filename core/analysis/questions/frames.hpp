@@ -32,6 +32,10 @@ struct FrameQuery {
   Measure measure = &SiteTotals::allocations;
 };
 
+/// How many of the slices that touch the time from `from_ns` up to `to_ns` touch no gap. A median is of these, empty or
+/// not.
+std::uint64_t whole_slices(const Capture& capture, std::uint64_t from_ns, std::uint64_t to_ns);
+
 /// Costs a replay. For the sites of any one frame there is site_totals.
 FrameReport busiest_frames(const Capture& capture, const FrameQuery& query, const Progress& progress = {});
 

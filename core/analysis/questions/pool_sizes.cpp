@@ -27,6 +27,12 @@ bool troughs_rise(std::span<const Sample> samples) {
 
 }  // namespace
 
+ActiveObjects active_objects(const Sample& sample, const AllocatorInfo& pool) {
+  if (pool.object_bytes == 0) return {sample.live_blocks, sample.live_blocks};
+  return {std::min(sample.live_blocks, sample.min_live_bytes / pool.object_bytes),
+          std::max(sample.live_blocks, sample.max_live_bytes / pool.object_bytes)};
+}
+
 std::uint64_t with_headroom(std::uint64_t amount, double percent) {
   return amount + static_cast<std::uint64_t>(std::min(std::ceil(static_cast<double>(amount) * percent / 100), 0x1p62));
 }
@@ -43,7 +49,8 @@ PoolAdvice advise_pool(const AllocatorState& pool, std::span<const Sample> sampl
           .grow_by = step,
           .max = initial + (headroom + step - 1) / step * step,
           .only_rises = (pool.releases == 0 && pool.allocations >= kLifeParts) || troughs_rise(samples),
-          .is_lower_bound = pool.failures != 0 || pool.peak_is_lower_bound};
+          .is_lower_bound = pool.failures != 0 || pool.peak_is_lower_bound,
+          .growths = pool.pool_growths};
 }
 
 std::vector<PoolAdvice> advise_pools(const Capture& capture, const Filter& filter, double headroom_percent) {
@@ -52,10 +59,14 @@ std::vector<PoolAdvice> advise_pools(const Capture& capture, const Filter& filte
   for (const AllocatorState& pool : capture.head().allocators()) {
     if (!capture.definitions().allocator(pool.id)->is_pool() || !matcher.takes_allocator(pool.id)) continue;
     const PoolAdvice advice = advise_pool(pool, capture.timelines().samples(pool.id), headroom_percent);
-    PoolAdvice& kept = families.try_emplace(pool.family, advice).first->second;
+    const auto [entry, is_first] = families.try_emplace(pool.family, advice);
+    if (is_first) continue;
+    PoolAdvice& kept = entry->second;
     const PoolAdvice other = advice.peak_objects > kept.peak_objects ? std::exchange(kept, advice) : advice;
     kept.only_rises |= other.only_rises;
     kept.is_lower_bound |= other.is_lower_bound;
+    kept.pools += other.pools;
+    kept.growths += other.growths;
   }
   std::vector<PoolAdvice> all;
   all.reserve(families.size());

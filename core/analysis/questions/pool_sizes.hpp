@@ -23,7 +23,17 @@ struct PoolAdvice {
   bool only_rises = false;
   /// Borrows failed or a gap hid the peak, so the demand may have been higher.
   bool is_lower_bound = false;
+  /// The pools that have this name, and how often they grew in all.
+  std::uint64_t pools = 1;
+  std::uint64_t growths = 0;
 };
+
+/// The fewest and the most objects that were active in a sample's stretch of time.
+struct ActiveObjects {
+  std::uint64_t least = 0;
+  std::uint64_t most = 0;
+};
+ActiveObjects active_objects(const Sample& sample, const AllocatorInfo& pool);
 
 /// Rounded up.
 std::uint64_t with_headroom(std::uint64_t amount, double percent);

@@ -11,9 +11,15 @@ constexpr std::uint64_t kCandidateReuse = 10;
 
 std::int64_t as_signed(std::uint64_t value) { return static_cast<std::int64_t>(value); }
 
-void add_site(SiteTotals& totals, const Site& site, std::int64_t sign) {
-  totals.live_blocks += sign * as_signed(site.live_blocks);
-  totals.live_bytes += sign * as_signed(site.live_bytes);
+/// A last event that is also the peak must show the peak's bytes and no more.
+bool is_at_exit(const Capture& capture, const State& state) {
+  return state.position() == capture.head().position() && state.position() != state.peak_position() &&
+         capture.definitions().shutdown();
+}
+
+void add_site(SiteTotals& totals, const Site& site, std::int64_t sign, bool counts_abandoned) {
+  totals.live_blocks += sign * as_signed(site.live_blocks - (counts_abandoned ? 0 : site.abandoned_blocks));
+  totals.live_bytes += sign * as_signed(site.live_bytes - (counts_abandoned ? 0 : site.abandoned_bytes));
   totals.allocations += sign * as_signed(site.allocations);
   totals.allocated_bytes += sign * as_signed(site.allocated_bytes);
   totals.short_lived_blocks += sign * as_signed(site.short_lived_blocks);
@@ -28,9 +34,10 @@ class SiteSums {
     return totals_[index];
   }
 
-  void add_sites(const State& state, std::int64_t sign) {
+  void add_sites(const Capture& capture, const State& state, std::int64_t sign) {
+    const bool counts_abandoned = is_at_exit(capture, state);
     for (std::size_t index = 0; index < state.sites().size(); ++index)
-      add_site((*this)[index], state.sites()[index], sign);
+      add_site((*this)[index], state.sites()[index], sign, counts_abandoned);
   }
 
   void note_peak(const State& state) {
@@ -58,18 +65,21 @@ class SiteSums {
 };
 
 template <class Visit>
-void for_each_live_block(const State& state, const Matcher& matcher, Visit visit) {
+void for_each_live_block(const Capture& capture, const State& state, const Matcher& matcher, Visit visit) {
+  const bool counts_abandoned = is_at_exit(capture, state);
   for (const auto& [id, arena] : state.arenas()) {
     const AllocatorState& allocator = state.allocators()[arena.allocator_index];
-    if (allocator.is_bygone || !matcher.takes_allocator(allocator.id)) continue;
+    if (allocator.is_bygone || (allocator.destroyed_ns && !counts_abandoned)) continue;
+    if (!matcher.takes_allocator(allocator.id)) continue;
     for (const auto& [address, block] : arena.blocks) {
       if (block.is_live() && matcher.takes_block(block.tag, block.thread)) visit(allocator, block);
     }
   }
 }
 
-void add_live_blocks(SiteSums& table, const State& state, const Matcher& matcher, std::int64_t sign) {
-  for_each_live_block(state, matcher, [&](const AllocatorState& /*allocator*/, const Block& block) {
+void add_live_blocks(SiteSums& table, const Capture& capture, const State& state, const Matcher& matcher,
+                     std::int64_t sign) {
+  for_each_live_block(capture, state, matcher, [&](const AllocatorState& /*allocator*/, const Block& block) {
     table[block.site].live_blocks += sign;
     table[block.site].live_bytes += sign * as_signed(block.size);
   });
@@ -97,9 +107,9 @@ void count_churn(SiteSums& table, const Event& event, const State& before, const
 
 }  // namespace
 
-std::vector<SiteTotals> site_totals(const State& state, const Matcher& matcher) {
+std::vector<SiteTotals> site_totals(const Capture& capture, const State& state, const Matcher& matcher) {
   SiteSums table;
-  table.add_sites(state, 1);
+  table.add_sites(capture, state, 1);
   table.note_peak(state);
   return std::move(table).finish(state, matcher);
 }
@@ -110,28 +120,28 @@ std::vector<SiteTotals> site_totals(const Capture& capture, Range range, const F
   Cursor cursor(capture);
   SiteSums table;
   if (!matcher.looks_at_blocks()) {
-    table.add_sites(cursor.seek(range.from, part_of(progress, 0, 0.5)), -1);
+    table.add_sites(capture, cursor.seek(range.from, part_of(progress, 0, 0.5)), -1);
     const State& last = cursor.seek(range.to, part_of(progress, 0.5, 1));
-    table.add_sites(last, 1);
+    table.add_sites(capture, last, 1);
     table.note_peak(last);
     return std::move(table).finish(capture.head(), matcher);
   }
-  add_live_blocks(table, cursor.seek(range.from, part_of(progress, 0, 0.1)), matcher, -1);
+  add_live_blocks(table, capture, cursor.seek(range.from, part_of(progress, 0, 0.1)), matcher, -1);
   const State& last = cursor.replay(
       range, [&](const Event& event, const State& before) { count_churn(table, event, before, capture, matcher); },
       part_of(progress, 0.1, 0.7));
-  add_live_blocks(table, last, matcher, 1);
-  for_each_live_block(cursor.seek(last.peak_position(), part_of(progress, 0.7, 1)), matcher,
+  add_live_blocks(table, capture, last, matcher, 1);
+  for_each_live_block(capture, cursor.seek(last.peak_position(), part_of(progress, 0.7, 1)), matcher,
                       [&](const AllocatorState& allocator, const Block& block) {
                         if (!allocator.destroyed_ns) table[block.site].bytes_at_peak += as_signed(block.size);
                       });
   return std::move(table).finish(capture.head(), matcher);
 }
 
-std::vector<SiteTotals> live_sites(const State& state, const Matcher& matcher) {
-  if (!matcher.looks_at_blocks()) return site_totals(state, matcher);
+std::vector<SiteTotals> live_sites(const Capture& capture, const State& state, const Matcher& matcher) {
+  if (!matcher.looks_at_blocks()) return site_totals(capture, state, matcher);
   SiteSums table;
-  add_live_blocks(table, state, matcher, 1);
+  add_live_blocks(table, capture, state, matcher, 1);
   return std::move(table).finish(state, matcher);
 }
 
@@ -144,27 +154,28 @@ std::vector<SiteTotals> top_sites(std::vector<SiteTotals> sites, Measure measure
   return sites;
 }
 
-std::vector<LiveGroup> live_groups(const State& state, const Definitions& definitions, GroupBy group_by,
-                                   const Filter& filter) {
+std::vector<LiveGroup> live_groups(const Capture& capture, const State& state, GroupBy group_by, const Filter& filter) {
+  const Definitions& definitions = capture.definitions();
   const auto key_of = [](const LiveGroup& group) {
     return std::tuple(group.allocator, group.stack, group.tag, group.thread);
   };
   absl::flat_hash_map<decltype(key_of({})), LiveGroup> groups;
-  for_each_live_block(state, Matcher(filter, definitions), [&](const AllocatorState& allocator, const Block& block) {
-    LiveGroup fresh{.oldest_born_ns = block.born_ns};
-    if (group_by == GroupBy::tag) {
-      fresh.tag = definitions.canonical(block.tag);
-    } else if (group_by == GroupBy::thread) {
-      fresh.thread = block.thread;
-    } else {
-      fresh.allocator = allocator.id;
-      fresh.stack = state.sites()[block.site].stack;
-    }
-    LiveGroup& group = groups.try_emplace(key_of(fresh), fresh).first->second;
-    ++group.blocks;
-    group.bytes += block.size;
-    group.oldest_born_ns = std::min(group.oldest_born_ns, block.born_ns);
-  });
+  for_each_live_block(capture, state, Matcher(filter, definitions),
+                      [&](const AllocatorState& allocator, const Block& block) {
+                        LiveGroup fresh{.oldest_born_ns = block.born_ns};
+                        if (group_by == GroupBy::tag) {
+                          fresh.tag = definitions.canonical(block.tag);
+                        } else if (group_by == GroupBy::thread) {
+                          fresh.thread = block.thread;
+                        } else {
+                          fresh.allocator = allocator.id;
+                          fresh.stack = state.sites()[block.site].stack;
+                        }
+                        LiveGroup& group = groups.try_emplace(key_of(fresh), fresh).first->second;
+                        ++group.blocks;
+                        group.bytes += block.size;
+                        group.oldest_born_ns = std::min(group.oldest_born_ns, block.born_ns);
+                      });
   std::vector<LiveGroup> sorted;
   sorted.reserve(groups.size());
   for (const auto& [key, group] : groups) sorted.push_back(group);

@@ -26,14 +26,17 @@ struct SiteTotals {
 /// A field of SiteTotals to rank by, such as &SiteTotals::live_bytes.
 using Measure = std::int64_t SiteTotals::*;
 
+// In all of these, the blocks that a heap still had when it was destroyed are live only at the end of a program that
+// shut down, where they are its leaks.
+
 /// From the capture's start up to a state, with no replay. Only the filter's allocator is used. In no order.
-std::vector<SiteTotals> site_totals(const State& state, const Matcher& matcher);
+std::vector<SiteTotals> site_totals(const Capture& capture, const State& state, const Matcher& matcher);
 /// Over any range. Costs two seeks; with a tag or thread in the filter, a replay of the range and three seeks.
 std::vector<SiteTotals> site_totals(const Capture& capture, Range range, const Filter& filter = {},
                                     const Progress& progress = {});
 
 /// Only the live figures, for any filter, with no replay.
-std::vector<SiteTotals> live_sites(const State& state, const Matcher& matcher);
+std::vector<SiteTotals> live_sites(const Capture& capture, const State& state, const Matcher& matcher);
 
 /// The `count` sites with the most of a measure, largest first, without those that have none.
 std::vector<SiteTotals> top_sites(std::vector<SiteTotals> sites, Measure measure, std::size_t count = SIZE_MAX);
@@ -52,7 +55,7 @@ struct LiveGroup {
 enum class GroupBy : std::uint8_t { allocator_and_stack, tag, thread };
 
 /// From the blocks themselves, so allocators of one name stay apart and summaries are left out. Most bytes first.
-std::vector<LiveGroup> live_groups(const State& state, const Definitions& definitions, GroupBy group_by,
+std::vector<LiveGroup> live_groups(const Capture& capture, const State& state, GroupBy group_by,
                                    const Filter& filter = {});
 
 struct TagPeak {

@@ -17,6 +17,9 @@ void keep_slowest(std::vector<SlowOperation>& operations, std::size_t count) {
 std::vector<SlowOperation> slowest_operations(const Capture& capture, Range range, const SlowQuery& query,
                                               const Progress& progress) {
   const Matcher matcher(query.filter, capture.definitions());
+  const auto takes_allocator = [&](AllocatorId id) {
+    return matcher.takes_allocator(id) && (query.allocators.empty() || query.allocators.contains(id));
+  };
   Cursor cursor(capture);
   std::vector<SlowOperation> slowest;
   if (query.count == 0) return slowest;
@@ -24,7 +27,7 @@ std::vector<SlowOperation> slowest_operations(const Capture& capture, Range rang
       query.count <= AllocatorState::kSlowestKept && !matcher.looks_at_blocks()) {
     bool is_whole = true;
     for (const AllocatorState& allocator : cursor.seek(range.to, progress).allocators()) {
-      if (!matcher.takes_allocator(allocator.id)) continue;
+      if (!takes_allocator(allocator.id)) continue;
       is_whole = is_whole && !allocator.is_summary;
       slowest.insert(slowest.end(), allocator.slowest.begin(), allocator.slowest.end());
     }
@@ -40,7 +43,7 @@ std::vector<SlowOperation> slowest_operations(const Capture& capture, Range rang
     if (ns <= threshold_ns || ns > query.max_ns || event.kind > EventKind::timing) return;
     if (!wants_waits && query.operation != Operation::none && query.operation != event.operation) return;
     const AllocatorState* allocator = before.allocator_of(event.arena);
-    if (allocator == nullptr || !matcher.takes_allocator(allocator->id)) return;
+    if (allocator == nullptr || !takes_allocator(allocator->id)) return;
     const bool is_release = event.kind == EventKind::release || event.kind == EventKind::hold;
     const Block* released = is_release ? before.block(event.arena, event.address) : nullptr;
     if (!matcher.takes_block(released != nullptr ? released->tag : event.tag, event.thread)) return;

@@ -14,6 +14,8 @@ struct SlowQuery {
   /// Leaves out slower ones, to look into a bar of a histogram.
   std::uint32_t max_ns = UINT32_MAX;
   std::size_t count = 10;
+  /// If there are any, only these of the filter's allocators.
+  absl::flat_hash_set<AllocatorId> allocators;
 };
 
 /// Slowest first. Costs a seek if the range starts at 0 and AllocatorState::slowest can answer, else a replay.

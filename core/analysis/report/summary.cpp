@@ -1,7 +1,7 @@
 #include "analysis/report/summary.hpp"
 
 #include "analysis/model/cursor.hpp"
-#include "analysis/model/point.hpp"
+#include "analysis/questions/families.hpp"
 #include "analysis/questions/slow_operations.hpp"
 
 namespace heapwright::analysis {
@@ -24,7 +24,7 @@ std::vector<SlowOperation> slowest_of(std::span<const AllocatorSummary> allocato
 Summary summarise(const Capture& capture, const SummaryQuery& query, const Progress& progress) {
   const Definitions& definitions = capture.definitions();
   const Matcher matcher(query.filter, definitions);
-  const Range range{0, resolve_point(capture, query.point, matcher.fullest(capture.head()))};
+  const Range range{0, resolve_filtered_point(capture, query.point, matcher, part_of(progress, 0, 0))};
   const double seek_share = matcher.looks_at_blocks() ? 0.3 : 1;
   Cursor cursor(capture);
   const State& state = cursor.seek(range.to, part_of(progress, 0, seek_share));
@@ -45,7 +45,7 @@ Summary summarise(const Capture& capture, const SummaryQuery& query, const Progr
   if (!state.is_known()) return summary;
 
   summary.sites = matcher.looks_at_blocks() ? site_totals(capture, range, query.filter, part_of(progress, 0.3, 0.7))
-                                            : site_totals(state, matcher);
+                                            : site_totals(capture, state, matcher);
   // The sizes and peaks that decide on a pool are kept by site, and not by tag or thread.
   if (!matcher.looks_at_blocks()) summary.pool_candidates = pool_candidates(state, definitions, query.filter);
   const bool has_all_slowest = std::ranges::none_of(

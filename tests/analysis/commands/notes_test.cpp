@@ -57,6 +57,52 @@ TEST_F(Notes, HolesAdmitsTheSpansOfAPerThreadHeap) {
   EXPECT_THAT(notes_of({"holes", "game.hwcap", "--heap", "level"}), ElementsAre());
 }
 
+TEST_F(Notes, HolesAdmitsAHeapWhoseBlocksAreNoLongerKept) {
+  CaptureBuilder builder;
+  builder.close(builder.heap("menu", 4096));
+  builder.mark("early");
+  for (int later = 0; later < 1100; ++later) builder.close(builder.heap("scratch", 4096));
+  builder.end();
+  builder.save(box.path("game.hwcap"));
+  EXPECT_THAT(notes_of({"holes", "game.hwcap"}), ElementsAre(HasSubstr("\"menu\", destroyed long before")));
+  EXPECT_THAT(notes_of({"holes", "game.hwcap", "--at", "early"}), ElementsAre());
+  EXPECT_THAT(box.heapwright({"holes", "game.hwcap", "--at", "early"}).out, HasSubstr("was destroyed earlier"));
+  const Outcome outcome = box.heapwright({"holes", "game.hwcap", "--heap", "menu"});
+  EXPECT_EQ(outcome.status, 2) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("no longer kept"));
+}
+
+TEST_F(Notes, HolesLeavesOutADestroyedHeapWhileOneOfItsNameLives) {
+  CaptureBuilder builder;
+  builder.heap("job", 1 << 16);
+  builder.close(builder.heap("job", 1 << 20));
+  builder.end();
+  builder.save(box.path("game.hwcap"));
+  EXPECT_THAT(notes_of({"holes", "game.hwcap"}), ElementsAre());
+  ASSERT_EQ(answer.at("heaps").size(), 1);
+  EXPECT_LE(answer["heaps"][0].at("free_bytes"), 1 << 16);
+}
+
+TEST_F(Notes, TraceEventsOfAPoolHaveItsBurstAndOnlyItsAllocations) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("level", 1 << 16);
+  const auto pool = builder.pool("sparks", 32, 64);
+  for (const int burst : {3, 50}) {
+    builder.allocate(heap, 100);
+    for (int object = 0; object < burst; ++object) builder.allocate(pool, 32);
+    builder.reset(pool);
+    builder.frame();
+  }
+  builder.end();
+  builder.save(box.path("game.hwcap"));
+  const Outcome outcome =
+      box.heapwright({"export", "game.hwcap", "--format", "trace-event", "--heap", "sparks", "-o", "trace.json"});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  const char* const figures =
+      "[.traceEvents[].args] | [(map(.active) | max), map(.allocations // empty), map(.bytes // empty)]";
+  EXPECT_EQ(box.run({"jq", "-c", figures, "trace.json"}).out, "[50,[3,50],[96,1600]]\n");
+}
+
 TEST_F(Notes, DiffCountsTheStacksThatItMatchedByGuessingATailCall) {
   const auto save = [&](const std::string& name, const std::vector<NamedCapture::Place>& places, int blocks) {
     NamedCapture source;

@@ -3,6 +3,7 @@
 #include "analysis/model/cursor.hpp"
 #include "analysis/model/point.hpp"
 #include "analysis/questions/diff.hpp"
+#include "analysis/questions/families.hpp"
 #include "analysis/questions/frames.hpp"
 #include "analysis/questions/slow_operations.hpp"
 #include "tests/analysis/random_game.hpp"
@@ -47,11 +48,56 @@ TEST(Sites, BlocksOfADestroyedHeapAreLiveAtExitButNotOnceTheGameHasGoneOn) {
     builder.allocate(heap, bytes, stack);
     builder.close(heap);
   }
+  builder.end();
   const Capture capture = builder.load();
   for (const Filter& filter : {Filter{}, Filter{.thread = "main"}}) {
     EXPECT_EQ(site_totals(capture, {0, resolve_point(capture, "level#2")}, filter).at(0).live_bytes, 0);
     const SiteTotals at_exit = site_totals(capture, capture.whole(), filter).at(0);
     EXPECT_THAT((std::array{at_exit.live_blocks, at_exit.live_bytes, at_exit.bytes_at_peak}), ElementsAre(1, 30, 1000));
+  }
+}
+
+TEST(Sites, BlocksOfADestroyedHeapAreNotAddedToItsSuccessors) {
+  for (const bool crashes_at_peak : {false, true}) {
+    CaptureBuilder builder;
+    const auto first = builder.heap("level", 4096);
+    builder.allocate(first, 1000);
+    builder.close(first);
+    const auto second = builder.heap("level", 4096);
+    const auto block = builder.allocate(second, 1200);
+    if (!crashes_at_peak) builder.release(second, block);
+    builder.end(crashes_at_peak ? format::Ending::killed : format::Ending::exited);
+    const Capture capture = builder.load();
+    const Position peak = resolve_point(capture, "peak");
+    Cursor cursor(capture);
+    for (const Filter& filter : {Filter{}, Filter{.thread = "main"}}) {
+      EXPECT_EQ(site_totals(capture, {0, peak}, filter).at(0).live_bytes, 1200);
+      EXPECT_EQ(live_sites(capture, cursor.seek(peak), {filter, capture.definitions()}).at(0).live_bytes, 1200);
+    }
+    EXPECT_EQ(live_groups(capture, cursor.seek(peak), GroupBy::tag).at(0).bytes, 1200);
+  }
+}
+
+TEST(Families, ThePeakOfANameIsThatOfItsHeapsTogether) {
+  for (const bool has_gap : {false, true}) {
+    CaptureBuilder builder;
+    const auto one = builder.heap("job", 4096);
+    const auto twin = builder.heap("job", 4096);
+    const auto other = builder.heap("other", 4096);
+    builder.release(other, builder.allocate(other, 2000));
+    builder.release(one, builder.allocate(one, 500));
+    if (has_gap) builder.begin_gap();
+    builder.allocate(one, 400);
+    builder.allocate(twin, 400);
+    if (has_gap) {
+      builder.end_gap();
+      builder.sync();
+    }
+    builder.close(one);
+    builder.allocate(twin, 90);
+    const Capture capture = builder.load();
+    const Position peak = resolve_filtered_point(capture, "peak", {{.allocator = "job"}, capture.definitions()});
+    EXPECT_EQ(Cursor(capture).seek(peak).live_bytes(), 800);
   }
 }
 
@@ -93,7 +139,7 @@ TEST(Sites, FilterByTagThreadAndHeap) {
   EXPECT_THAT([&] { live_bytes({.allocator = "hep"}); },
               testing::ThrowsMessage<BadQuery>(testing::HasSubstr(R"(it has "heap", "other")")));
   EXPECT_THROW(live_bytes({.tag = "ui"}), BadQuery);
-  const auto tags = live_groups(capture.head(), capture.definitions(), GroupBy::tag);
+  const auto tags = live_groups(capture, capture.head(), GroupBy::tag);
   ASSERT_EQ(tags.size(), 2);
   EXPECT_EQ(std::tuple(tags[0].tag, tags[0].bytes, tags[1].bytes), std::tuple(NameId{}, 12, 3));
 }
@@ -203,6 +249,15 @@ TEST(Frames, ChurnWithinAFrameStandsOut) {
   const FrameTotals& logged = capture.frames().entries.at(31);
   EXPECT_EQ(std::tuple(logged.allocations, logged.bytes, logged.range.from, logged.range.to),
             std::tuple(5003, 83'000, spike.range.from, resolve_point(capture, "frame:31")));
+}
+
+TEST(Frames, WhatFollowsTheLastIsNotInTheMedian) {
+  CaptureBuilder builder;
+  const auto heap = builder.heap("heap", 1 << 20);
+  for (int block = 0; block < 5; ++block) builder.allocate(heap, 8);
+  builder.frame();
+  builder.allocate(heap, 8);
+  EXPECT_EQ(busiest_frames(builder.load(), {}).median_allocations, 5);
 }
 
 TEST(Frames, SlicesOfTimeStandInForThem) {

@@ -180,7 +180,7 @@ TEST(PoolAdvice, CoversThePeakAndFlagsOnlyTheLeak) {
   builder.reset(leaking);
   const auto advice = advise_pools(builder.load({.keeps_timelines = true}), {}, 25);
   ASSERT_EQ(advice.size(), 3);
-  EXPECT_THAT(advice[0], testing::FieldsAre(waves.id, 80, 80, 8, 104, false, false));
+  EXPECT_THAT(advice[0], testing::FieldsAre(waves.id, 80, 80, 8, 104, false, false, 1, 0));
   EXPECT_TRUE(advice[1].only_rises);
   EXPECT_TRUE(advice[2].only_rises);
 }
@@ -196,6 +196,18 @@ TEST(HeapSize, IsNotGivenWhereTheCaptureKnowsOfAHigherPeakThanItSaw) {
   const HeapSize size = size_heaps(builder.load(), {}, 25).at(0);
   EXPECT_EQ(size.recommended_bytes, std::nullopt);
   EXPECT_EQ(size.peak_used_bytes, 500'000);
+}
+
+TEST(PoolSize, CountsTheGrowthsOfAllPoolsOfAName) {
+  CaptureBuilder builder;
+  for (const auto& [objects, growths] : {std::pair{9, 11U}, {10, 0U}, {1, 2U}}) {
+    const auto pool = builder.pool("bullets", 16, 16);
+    for (int object = 0; object < objects; ++object) builder.allocate(pool, 16);
+    builder.add({.kind = EventKind::counter, .counter = Counter::pool_growths, .arena = pool.arena, .size = growths});
+    builder.close(pool);
+  }
+  const PoolAdvice advice = advise_pools(builder.load({.keeps_timelines = true}), {}).at(0);
+  EXPECT_EQ(std::tuple(advice.peak_objects, advice.pools, advice.growths), std::tuple(10, 3, 13));
 }
 
 }  // namespace
