@@ -206,6 +206,9 @@ SlotId HeapArena::find_counted_array(std::uintptr_t address) const noexcept {
                                                              const Visit& visit) noexcept {
   Slot& slot = slab()[id];
   const Released entry{slot.address, slot.size(), id, slot.stack, visit.stack, ring::Label{slot.label}.tag()};
+  // Blocks often go in the order in which they lie.
+  slab().prefetch(slot.before);
+  slab().prefetch(slot.after);
   strike(slot);
   add_used(slot, 0 - std::size_t{slot.extent});
 
@@ -241,8 +244,7 @@ SlotId HeapArena::find_counted_array(std::uintptr_t address) const noexcept {
   constexpr std::size_t kAhead = 8;
   if (released.held_blocks() <= kAhead) return;
   const Released& later = released.held(kAhead);
-  __builtin_prefetch(&slab()[later.slot]);
-  __builtin_prefetch(&slab()[later.slot].intact_frame);
+  slab().prefetch(later.slot);
   const char* start = reinterpret_cast<const char*>(later.address) - slab().lead_bytes;
   // A fixed number of lines, since the end of a loop would be mispredicted.
   const std::size_t last = later.size + overhead_bytes_;

@@ -87,11 +87,19 @@ class Slab {
     return slots_.size() + count < ready_slots_ || make_ready(slots_.size() + count + 1);
   }
 
+  /// A slot can lie on two cache lines.
+  [[gnu::always_inline]] void prefetch(SlotId id) const noexcept {
+    __builtin_prefetch(&(*this)[id], 1);
+    __builtin_prefetch(&(*this)[id].intact_frame, 1);
+  }
+
   /// A slot whose contents are unspecified.
   SlotId take() noexcept {
     const SlotId id = first_vacant_;
     if (id == SlotId{}) return take_run(1);
     first_vacant_ = (*this)[id].next_free;
+    // After a collector's sweep the list is long, and has left the cache.
+    prefetch(first_vacant_);
     return id;
   }
   /// The first of so many in a row, all new.
