@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "analysis/gate/gate.hpp"
 #include "analysis/report/files.hpp"
 #include "cli/command.hpp"
@@ -69,6 +71,19 @@ void run_and_judge(analysis::Gate& gate, const Arguments& arguments, std::vector
   }
 }
 
+std::string open_and_judge(analysis::Gate& gate, const Arguments& arguments) {
+  try {
+    OpenCapture open(arguments.files[0], arguments);
+    return judge(gate, open, true, false);
+  } catch (const format::UnreadableCapture& error) {
+    std::error_code ignored;
+    const std::filesystem::file_status file = std::filesystem::status(arguments.files[0], ignored);
+    using std::filesystem::perms;
+    if (!is_regular_file(file) || (file.permissions() & perms::owner_exec) == perms::none) throw;
+    throw UsageError(std::string(error.what()) + kProgramHint);
+  }
+}
+
 int check(const Arguments& arguments) {
   const bool runs_program = !arguments.program.empty();
   if (runs_program == !arguments.files.empty()) throw UsageError("give either a capture FILE, or a program after --");
@@ -86,8 +101,7 @@ int check(const Arguments& arguments) {
   if (runs_program) {
     run_and_judge(gate, arguments, suppressions);
   } else {
-    OpenCapture open(arguments.files[0], arguments);
-    text = judge(gate, open, true, false);
+    text = open_and_judge(gate, arguments);
   }
   const analysis::Verdict verdict = std::move(gate).finish();
   text += analysis::verdict_text(verdict);

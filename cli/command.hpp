@@ -19,6 +19,9 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Ends an error that a forgotten -- may have caused.
+inline constexpr const char* kProgramHint = "; a program and its arguments go after --";
+
 struct Option {
   /// "--top", or "-o,--output". Arguments knows it by the last of them.
   std::string names;

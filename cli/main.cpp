@@ -75,16 +75,18 @@ Arguments parse(const Command& command, Words words) {
     });
   }
   std::reverse(words.begin(), words.end());
+  const auto hint = [&] { return command.runs_program && !arguments.files.empty() ? kProgramHint : ""; };
   try {
     parser.parse(words);
+  } catch (const CLI::ExtrasError& error) {
+    throw UsageError(std::string(error.what()) + hint());
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
 
   if (arguments.files.size() < command.min_files) throw UsageError("a capture FILE is needed");
   if (arguments.files.size() > command.max_files) {
-    throw UsageError("unexpected " + analysis::in_quotes(arguments.files[command.max_files]) +
-                     (command.runs_program ? "; a program and its arguments go after --" : ""));
+    throw UsageError("unexpected " + analysis::in_quotes(arguments.files[command.max_files]) + hint());
   }
   return arguments;
 }

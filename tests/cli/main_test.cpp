@@ -43,6 +43,22 @@ TEST_F(Usage, BadUsageExitsTwoAndNamesTheCause) {
   EXPECT_FALSE(box.exists("a.hwcap"));
 }
 
+TEST_F(Usage, OnlyAForgottenDoubleDashGetsTheHint) {
+  expect_refusal({"run", "./game", "--level", "3"}, "go after --");
+  expect_refusal({"check", "./game", "--level", "3"}, "go after --");
+  expect_refusal({"check", subject}, "is not a Heapwright capture; a program and its arguments go after --");
+
+  box.write("foreign.hwcap", "some other tool's output");
+  for (const auto& words : {std::vector<std::string>{"check", "foreign.hwcap"},
+                            {"check", "."},
+                            {"run", "--level", "--", subject},
+                            {"report", subject, "--level"}}) {
+    const Outcome outcome = box.heapwright(words);
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_THAT(outcome.err, Not(HasSubstr("go after")));
+  }
+}
+
 TEST_F(Usage, AFileThatIsNoCaptureIsNamed) {
   box.write("empty.hwcap", "");
   box.write("foreign.hwcap", "some other tool's output");
