@@ -55,6 +55,18 @@ SCENARIO(overflow_in_a_known_frame) {
   global_heap.deallocate(block);
 }
 
+SCENARIO(child_without_handlers_tags) {
+  const pid_t child = _Fork();
+  if (child == 0) {
+    const hw::Tag tag("child's");
+    _exit(0);
+  }
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+  const hw::Tag tag("parent's");
+  global_heap.deallocate(global_heap.allocate(16));
+}
+
 SCENARIO(reset_a_frame_arena) {
   hw::Heap scratch({.name = "scratch", .bytes = 1 << 20});
   for (int frame = 0; frame < 3; ++frame) {

@@ -51,6 +51,14 @@ TEST_F(Linked, AFaultSaysWhoWhenAndWhatWasWritten) {
   EXPECT_EQ(capture.definitions().thread_name(fault.thread), "mixer");
 }
 
+TEST_F(Linked, TheTagOfAChildThatRanNoForkHandlersStaysOutOfTheParentsCapture) {
+  expect_status(0, under({"run"}, linked("child_without_handlers_tags")));
+  const analysis::Capture capture = load();
+  EXPECT_TRUE(capture.status().is_complete());
+  EXPECT_EQ(capture.definitions().find_name("child's"), format::NameId{});
+  EXPECT_NE(capture.definitions().find_name("parent's"), format::NameId{});
+}
+
 TEST_F(Linked, ACaptureThatStartsLateHasAGapAndTheEarlierBlocks) {
   EXPECT_THAT(expect_status(0, linked("capture_from_main")).err, HasSubstr("cannot write missing/folder.hwcap"));
   const analysis::Capture capture = load("configured.hwcap");
