@@ -19,7 +19,6 @@ struct Mapping {
   AddressRange range;
   bool is_readable;
   bool is_writable;
-  bool is_executable;
   /// Graphics memory and the like, where a read can be slow or have effects.
   bool is_device;
   /// The absolute path of a file, a name in brackets such as "[stack]", or empty.

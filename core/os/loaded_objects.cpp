@@ -8,6 +8,7 @@
 
 #include "os/address_space.hpp"
 #include "os/dynamic_section.hpp"
+#include "os/pages.hpp"
 
 namespace heapwright::os {
 namespace {
@@ -85,6 +86,20 @@ std::span<const std::byte> build_id_of(const LoadedObject& object) noexcept {
     if (!id.empty()) return id;
   }
   return {};
+}
+
+std::optional<Segment> find_segment(std::uintptr_t address) noexcept {
+  const std::optional<LoadedObject> object = find_loaded_object(address);
+  if (!object) return std::nullopt;
+  const std::uintptr_t within_page = page_bytes() - 1;
+  for (const ElfW(Phdr) & segment : program_headers_of(*object)) {
+    const std::uintptr_t start = object->load_bias + segment.p_vaddr;
+    const AddressRange bytes{start, start + segment.p_memsz};
+    if (segment.p_type != PT_LOAD || !bytes.contains(address)) continue;
+    return Segment{{bytes.begin & ~within_page, (bytes.end + within_page) & ~within_page},
+                   (segment.p_flags & PF_X) != 0};
+  }
+  return std::nullopt;
 }
 
 void append_absolute_path(const LoadedObject& object, Path& path) noexcept {

@@ -26,6 +26,14 @@ std::optional<LoadedObject> find_loaded_object(std::uintptr_t address) noexcept;
 /// Inside the object's own memory. Empty if it has none.
 std::span<const std::byte> build_id_of(const LoadedObject& object) noexcept;
 
+/// What one program header had the loader map, in whole pages.
+struct Segment {
+  AddressRange pages;
+  bool is_code;
+};
+
+std::optional<Segment> find_segment(std::uintptr_t address) noexcept;
+
 void append_absolute_path(const LoadedObject& object, Path& path) noexcept;
 
 /// The load biases of the objects that came with the program, which are never unloaded. Takes the loader's lock.

@@ -34,7 +34,8 @@ class ProtectionLock {
   static inline constinit std::atomic<pid_t> owner = 0;
 };
 
-/// Runs `write` while the mapping that holds the address is writable.
+/// Runs `write` while the module's mapping that holds the address is writable. Symbols can share their pages with code,
+/// and an emulator's list of mappings shows no page as executable, so only the module's headers say which must stay so.
 template <class Write>
 void write_to_mapping_of(const void* address, Write write) noexcept {
   const ProtectionLock lock;
@@ -42,9 +43,12 @@ void write_to_mapping_of(const void* address, Write write) noexcept {
   while (const std::optional<Mapping> mapping = reader.next()) {
     if (!mapping->range.contains(reinterpret_cast<std::uintptr_t>(address))) continue;
     if (mapping->is_writable) return write();
-    auto* const start = reinterpret_cast<void*>(mapping->range.begin);
-    const std::size_t bytes = mapping->range.end - mapping->range.begin;
-    const int access = PROT_READ | (mapping->is_executable ? PROT_EXEC : 0);
+    const std::optional<Segment> segment = find_segment(reinterpret_cast<std::uintptr_t>(address));
+    if (!segment) return;
+    const std::uintptr_t begin = std::max(mapping->range.begin, segment->pages.begin);
+    const std::size_t bytes = std::min(mapping->range.end, segment->pages.end) - begin;
+    auto* const start = reinterpret_cast<void*>(begin);
+    const int access = PROT_READ | (segment->is_code ? PROT_EXEC : 0);
     if (mprotect(start, bytes, access | PROT_WRITE) != 0) return;
     write();
     mprotect(start, bytes, access);

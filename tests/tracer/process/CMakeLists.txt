@@ -23,6 +23,8 @@ if(NOT HEAPWRIGHT_TOOLS)
 endif()
 
 add_library(malloc_wrapper SHARED malloc_wrapper.c)
+# Its symbols share their pages with its code, as in every library on ARM64.
+target_link_options(malloc_wrapper PRIVATE LINKER:-z,noseparate-code)
 add_executable(wrapped_malloc wrapped_malloc.c)
 target_link_libraries(wrapped_malloc PRIVATE malloc_wrapper jemalloc)
 
