@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "tests/support/capture_builder.hpp"
 #include "tests/support/process/sandbox.hpp"
@@ -220,11 +221,36 @@ TEST_F(Questions, PprofMergesTheExportsOfTwoBuilds) {
 
 TEST_F(Questions, MsPrintReadsTheMassifExport) {
   record("game.hwcap");
-  EXPECT_THAT(exported("game.hwcap", {"massif"}), HasSubstr("mem_heap_B=5800\n"));
+  // Of a real run only the peak and the ends are sure to be snapshots: the clock places the others.
+  EXPECT_THAT(exported("game.hwcap", {"massif"}), ContainsRegex("mem_heap_B=795100\n[^#]*heap_tree=peak\n"));
   const Outcome printed = box.run({"/usr/bin/ms_print", "game.hwcap.out"});
   EXPECT_EQ(printed.status, 0) << printed;
   EXPECT_EQ(printed.err, "");
   EXPECT_THAT(printed.out, ContainsRegex("\\(peak\\).*->99\\.[0-9]+% [^\n]*load_mesh \\(scenario_game.cpp:"));
+}
+
+TEST_F(Questions, MassifSnapshotsFollowTheLiveBytesOverTime) {
+  constexpr std::uint64_t kPauseNs = 10'000'000;
+  CaptureBuilder builder;
+  const auto heap = builder.heap("heap", 1 << 16);
+  builder.allocate(heap, 100);
+  builder.wait(kPauseNs);
+  builder.release(heap, builder.allocate(heap, 5000));
+  builder.wait(kPauseNs);
+  builder.allocate(heap, 20);
+  builder.wait(kPauseNs);
+  builder.close(heap);
+  builder.end();
+  builder.save(box.path("steps.hwcap"));
+
+  std::vector<std::string> figures;
+  std::istringstream lines(exported("steps.hwcap", {"massif"}));
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("time=") || line.starts_with("mem_heap_B=")) figures.push_back(line);
+  }
+  EXPECT_THAT(figures, testing::ElementsAre("time=0", "mem_heap_B=0", "time=0", "mem_heap_B=100",  //
+                                            "time=10", "mem_heap_B=5100", "time=10", "mem_heap_B=100", "time=20",
+                                            "mem_heap_B=120", "time=30", "mem_heap_B=0"));
 }
 
 TEST_F(Questions, FoldedAndCsvAndTraceEventsHoldTheSameRun) {
